@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+include(cmake/toolchain.cmake)
+project(tilec VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TILEC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/libraries.cmake)
+include(cmake/llvm.cmake)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+# A folder may use only those above it.
+foreach(folder
+    src/support src/ir src/stdlib src/frontend src/analysis src/transform
+    src/codegen src/codegen/gpu src/codegen/nvptx src/codegen/amdgpu src/codegen/cpu src/driver
+    runtime tools/tilec examples)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(TILEC_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+tilec_add_library(ir DEPENDS tilec_support)

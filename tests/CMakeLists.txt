@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+
+# tilec_add_tests(name DEPENDS libraries...): the program <name>_tests, from the folder's .cpp files.
+function(tilec_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE tilec_options GTest::gmock GTest::gtest_main ${arg_DEPENDS})
+  add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite ${suites})
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
