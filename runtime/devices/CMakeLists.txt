@@ -1,0 +1,7 @@
+tilec_add_library(devices DEPENDS tilec_ir)
+
+file(GLOB devices CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(device ${devices})
+  cmake_path(GET device PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
