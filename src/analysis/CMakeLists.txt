@@ -1,0 +1,1 @@
+tilec_add_library(analysis DEPENDS tilec_ir)

@@ -1,0 +1,1 @@
+tilec_add_library(transform DEPENDS tilec_analysis)
