@@ -11,7 +11,7 @@ find_package(Threads REQUIRED)
 
 # A folder may use only those above it.
 foreach(folder
-    src/support src/ir src/stdlib src/frontend src/analysis src/transform
+    src/support src/ir src/stdlib src/frontend/syntax src/frontend src/analysis src/transform
     src/codegen src/codegen/gpu src/codegen/nvptx src/codegen/amdgpu src/codegen/cpu src/driver
     runtime tools/tilec examples)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)

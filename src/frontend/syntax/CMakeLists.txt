@@ -1,0 +1,1 @@
+tilec_add_library(syntax DEPENDS tilec_support)
