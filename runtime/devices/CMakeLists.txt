@@ -1,4 +1,4 @@
-tilec_add_library(devices DEPENDS tilec_ir)
+tilec_add_library(devices DEPENDS tilec_ir ${CMAKE_DL_LIBS})
 
 file(GLOB devices CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(device ${devices})

@@ -33,14 +33,16 @@ using Stream = void*;
 inline constexpr std::size_t kAllocationAlignment = 256;
 
 struct OpenOptions {
-  /// cuda, hip: which GPU.
-  int index = 0;
+  /// cuda, hip: which GPU. With none, the one that the calling thread already uses, or else the first.
+  std::optional<int> index;
   /// sim: a GPU in driver::kTargets. cpu: `cpu` or an LLVM CPU name.
   std::string target;
   /// cpu: how many threads run programs; 0 for one on each core that the process may use.
   int threads = 0;
   /// sim, interp: seeds the order in which warps and programs take turns.
   std::uint64_t seed = 0;
+  /// cuda, hip: the driver library to load; empty for the usual one.
+  std::string library;
 };
 
 struct DeviceInfo {
@@ -52,6 +54,8 @@ struct DeviceInfo {
   std::optional<codegen::Stage> stage;
   /// Whether it checks memory accesses, and so needs Launch::regions, source lines and every `assert`.
   bool is_checking = false;
+  /// cuda, hip: which GPU.
+  int index = 0;
 };
 
 /// One compiled kernel. Only the device that takes IR gets `function`, so that the others can load from a cache.

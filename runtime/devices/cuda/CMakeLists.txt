@@ -1,0 +1,1 @@
+tilec_add_library(device_cuda DEPENDS tilec_devices)
