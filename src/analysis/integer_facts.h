@@ -8,6 +8,11 @@
 
 namespace tilec::analysis {
 
+/// The lowest `width` bits of `bits`, read as signed.
+constexpr std::int64_t sign_extend(std::uint64_t bits, int width) {
+  return static_cast<std::int64_t>(bits << (64 - width)) >> (64 - width);
+}
+
 /// The lowest `count` bits of a number are those of `bits`, which has no others.
 struct LowBits {
   int count = 0;
@@ -17,6 +22,8 @@ struct LowBits {
   static LowBits of(std::uint64_t number, int count);
   /// How many of the lowest bits are known to be zero.
   int zeros() const;
+  int ones() const;
+  LowBits cut(int limit) const { return of(bits, count < limit ? count : limit); }
 
   friend bool operator==(const LowBits&, const LowBits&) = default;
 };
@@ -84,7 +91,15 @@ struct Facts {
   static Facts unknown(const ir::Type& type);
   static Facts constant(const ir::Type& type, std::int64_t number);
 
+  /// Cuts each fact to the type, and lets each strengthen the others.
+  void settle(const ir::Type& type);
+  /// The run along an axis, split until it does not wrap as a signed number of `width` bits.
+  Run signed_run(int axis, int width) const;
+
   friend bool operator==(const Facts&, const Facts&) = default;
 };
+
+/// What holds of a value that is, as a whole, one or the other. An integer's licence ends here. Not yet settled.
+Facts either(const Facts& a, const Facts& b, ir::Element element);
 
 }  // namespace tilec::analysis
