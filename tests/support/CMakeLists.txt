@@ -1,0 +1,1 @@
+tilec_add_tests(support DEPENDS tilec_support)
