@@ -162,7 +162,8 @@ std::int64_t fitting(std::int64_t length, const ir::Value* value, int axis) {
 
 AxisFacts::AxisFacts(const ir::Function& function) {
   Solver solver(facts_);
-  for (const auto& argument : function.body.arguments) solver.seed(argument.get(), function.parameters[argument->index]);
+  for (const auto& argument : function.body.arguments)
+    solver.seed(argument.get(), function.parameters[argument->index]);
   solver.visit(function.body);
 }
 

@@ -131,7 +131,8 @@ Facts either(const Facts& a, const Facts& b, ir::Element element) {
               std::vector<AxisFact>(a.axes.size())};
   for (std::size_t axis = 0; axis < a.axes.size(); ++axis) {
     facts.axes[axis].run = either(a.axes[axis].run, b.axes[axis].run);
-    if (element == ir::Element::Pointer) facts.axes[axis].licensed = either(a.axes[axis].licensed, b.axes[axis].licensed);
+    if (element == ir::Element::Pointer)
+      facts.axes[axis].licensed = either(a.axes[axis].licensed, b.axes[axis].licensed);
   }
   return facts;
 }

@@ -95,7 +95,8 @@ bool PointerRoots::may_alias(const ir::Value* a, const ir::Value* b) const {
   const Roots& second = roots(b);
   if (first.is_unknown || second.is_unknown) return true;
   const auto is_shared = [&](int index) { return !function_->parameters[index].is_restrict; };
-  if (std::ranges::any_of(first.parameters, is_shared) && std::ranges::any_of(second.parameters, is_shared)) return true;
+  if (std::ranges::any_of(first.parameters, is_shared) && std::ranges::any_of(second.parameters, is_shared))
+    return true;
   return std::ranges::find_first_of(first.parameters, second.parameters) != first.parameters.end();
 }
 
