@@ -1,0 +1,1 @@
+tilec_add_library(device_interp DEPENDS tilec_device_checking tilec_devices)
