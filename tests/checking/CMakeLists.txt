@@ -1,0 +1,1 @@
+tilec_add_tests(checking DEPENDS tilec_device_checking)

@@ -1,0 +1,1 @@
+tilec_add_tests(interp DEPENDS tilec_device_interp)
