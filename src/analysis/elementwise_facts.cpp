@@ -197,6 +197,7 @@ class Rules {
     if (b.bounds.constant() == 0) return;
     result_.low = a.low.cut(zeros);
     if (b.bounds.least > 0) result_.bounds = {rounds_down(a) ? 0 : 1 - b.bounds.most, b.bounds.most - 1};
+    if (b.bounds.least > 0 && b.bounds.most >> zeros == 1 && a.low.zeros() >= zeros) result_.bounds = {0, 0};
     if (!rounds_down(a)) return;
     for (int axis = 0; axis < rank_; ++axis) {
       run(axis) = a.axes[axis].run.split(within_block(a, b, axis, zeros));

@@ -1,0 +1,1 @@
+tilec_add_tests(analysis DEPENDS tilec_analysis)

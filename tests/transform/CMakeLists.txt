@@ -1,0 +1,1 @@
+tilec_add_tests(transform DEPENDS tilec_transform tilec_device_interp)
