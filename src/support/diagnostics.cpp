@@ -37,9 +37,9 @@ std::string Diagnostics::render(RenderOptions options) const {
   std::vector<const Diagnostic*> sorted;
   sorted.reserve(all_.size());
   for (const Diagnostic& diagnostic : all_) sorted.push_back(&diagnostic);
-  std::ranges::stable_sort(sorted, {}, [&](const Diagnostic* diagnostic) {
+  std::ranges::sort(sorted, {}, [&](const Diagnostic* diagnostic) {
     const SourceLocation at = sources_->outside_macros(diagnostic->range.begin);
-    return at.valid() ? at.offset : std::numeric_limits<uint32_t>::max();
+    return std::pair(at.valid() ? at.offset : std::numeric_limits<uint32_t>::max(), diagnostic);
   });
   std::string text;
   for (const Diagnostic* diagnostic : sorted) text += support::render(*diagnostic, *sources_, options);

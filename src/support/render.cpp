@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "support/limits.h"
 #include "support/unicode.h"
 
 namespace tilec::support {
@@ -123,11 +124,12 @@ class Renderer {
   /// From the macro that the user wrote in to the one that spells the token.
   void expansions(SourceLocation location, const Sources& sources) {
     std::vector<Message> notes;
-    for (; location.expansion != 0; location = sources.expansion(location).use.begin) {
+    while (location.expansion != 0 && notes.size() < kMaxNesting) {
       const SourceLocation spelled{location.offset};
       notes.push_back({.severity = Severity::Note,
                        .text = fmt::format("in expansion of macro '{}'", sources.expansion(location).macro),
                        .range = {spelled, spelled}});
+      location = sources.expansion(location).use.begin;
     }
     std::ranges::reverse(notes);
     chain(notes, sources);

@@ -71,23 +71,25 @@ const Sources::File& Sources::add_file(std::string name, std::string text, bool 
 }
 
 uint32_t Sources::add_expansion(MacroExpansion expansion) {
+  expansion.outermost = outside_macros(expansion.use);
   expansions_.push_back(expansion);
   return static_cast<uint32_t>(expansions_.size());
 }
 
-void Sources::renumber(SourceLocation directive, int line, std::string file) {
+void Sources::renumber(SourceLocation directive, int line, std::string_view file) {
   Entry& entry = entries_[entry_index(directive.offset)];
-  entry.renumberings.push_back({count_up_to(entry.line_starts, directive.offset) + 1, line, std::move(file)});
+  const int physical_line = count_up_to(entry.line_starts, directive.offset) + 1;
+  // A file that is included again keeps the numbers of its first inclusion.
+  if (!entry.renumberings.empty() && entry.renumberings.back().physical_line >= physical_line) return;
+  entry.renumberings.push_back({physical_line, line, file});
 }
 
 SourceLocation Sources::outside_macros(SourceLocation location) const {
-  while (location.expansion != 0) location = expansion(location).use.begin;
-  return location;
+  return location.expansion == 0 ? location : expansion(location).outermost.begin;
 }
 
 SourceRange Sources::outside_macros(SourceRange range) const {
-  while (range.end.expansion != 0) range.end = expansion(range.end).use.end;
-  return {outside_macros(range.begin), range.end};
+  return {outside_macros(range.begin), range.end.expansion == 0 ? range.end : expansion(range.end).outermost.end};
 }
 
 SourcePosition Sources::position(SourceLocation location) const {

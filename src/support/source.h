@@ -38,6 +38,8 @@ struct MacroExpansion {
   std::string_view macro;
   /// The macro's name and arguments, which may themselves come from an expansion.
   SourceRange use;
+  /// `Sources::outside_macros(use)`, which `add_expansion` fills in.
+  SourceRange outermost;
 };
 
 /// UTF-8 with `\n` line ends, from the bytes of a file: UTF-8 or marked UTF-16, with any line ends.
@@ -60,8 +62,8 @@ class Sources {
   const File& add_file(std::string name, std::string text, bool is_library = false);
   /// Gives the number for `SourceLocation::expansion`.
   uint32_t add_expansion(MacroExpansion expansion);
-  /// `#line`: the line after the one that holds `directive` is `line` of `file`.
-  void renumber(SourceLocation directive, int line, std::string file);
+  /// `#line`: the line after the one that holds `directive` is `line` of `file`, a name that outlives this.
+  void renumber(SourceLocation directive, int line, std::string_view file);
 
   const MacroExpansion& expansion(SourceLocation location) const { return expansions_[location.expansion - 1]; }
   /// The place in plain text that stands for this one: itself, or the outermost macro use that it comes from.
@@ -83,14 +85,14 @@ class Sources {
   struct Renumbering {
     int physical_line;
     int line;
-    std::string file;
+    std::string_view file;
   };
   struct Entry {
     File file;
     std::vector<uint32_t> line_starts;
     /// Of the bytes that continue a UTF-8 character, so that a column needs no scan of a long line.
     std::vector<uint32_t> continuation_bytes;
-    std::deque<Renumbering> renumberings;
+    std::vector<Renumbering> renumberings;
   };
 
   size_t entry_index(uint32_t offset) const;

@@ -9,8 +9,6 @@ namespace {
 /// The first code that needs each number of bytes.
 constexpr std::array<char32_t, 5> kFirstCode = {0, 0, 0x80, 0x800, 0x10000};
 
-bool is_scalar_value(char32_t code) { return code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF); }
-
 /// C0 and C1 controls, and the marks that reorder the text around them.
 bool is_control(char32_t code) {
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||

@@ -10,6 +10,9 @@ inline constexpr char32_t kReplacementCharacter = 0xFFFD;
 
 inline bool is_continuation_byte(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
+/// Not a surrogate, and not past Unicode's last code.
+inline bool is_scalar_value(char32_t code) { return code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF); }
+
 struct Character {
   char32_t code;
   size_t bytes;
