@@ -18,6 +18,8 @@ struct Optimisation {
   bool unroll_loops = true;
   /// Pairs scalar operations into vector ones, such as two of half. It costs compile time.
   bool pair_scalars = false;
+  /// Module passes of the target's own to run last, as `opt -passes` spells them.
+  std::string target_passes;
 };
 
 /// LLVM, set up for one target. Use each from one thread at a time; separate ones are independent.
@@ -27,6 +29,8 @@ class Machine {
  public:
   /// `features` is as in `+ptx80,+wavefrontsize64`. Throws support::UserError if LLVM does not know `cpu`.
   Machine(const std::string& triple, const std::string& cpu, const std::string& features = {});
+  /// For the processor that this is running on.
+  static Machine host();
   Machine(Machine&&) noexcept;
   Machine& operator=(Machine&&) noexcept;
   ~Machine();
@@ -50,7 +54,7 @@ class Machine {
   std::unique_ptr<llvm::TargetMachine> target_;
 };
 
-/// Registers the back end for this triple with LLVM, once. Machine does it for itself.
-void initialise_back_end(const std::string& triple);
+/// The features that this processor has and lacks, in order, written as for Machine.
+std::string host_features();
 
 }  // namespace tilec::codegen

@@ -6,7 +6,7 @@ namespace llvm {
 class Module;
 }  // namespace llvm
 
-namespace tilec::runtime::jit {
+namespace tilec::devices::jit {
 
 /// Loads code into this process, where it stays until the HostJit is destroyed.
 ///
@@ -46,4 +46,4 @@ class HostJit {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace tilec::runtime::jit
+}  // namespace tilec::devices::jit

@@ -1,0 +1,1 @@
+tilec_add_library(device_jit DEPENDS tilec_codegen)
