@@ -10,3 +10,15 @@ llvm_map_components_to_libnames(llvm_libraries
 add_library(tilec_llvm INTERFACE)
 target_include_directories(tilec_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(tilec_llvm INTERFACE ${llvm_libraries})
+
+# Programs take LLVM's compression libraries as archives too, where the system has them. A shared library cannot:
+# they are not position-independent.
+find_library(TILEC_ZLIB_ARCHIVE libz.a)
+find_library(TILEC_ZSTD_ARCHIVE libzstd.a)
+if(TILEC_ZLIB_ARCHIVE AND TILEC_ZSTD_ARCHIVE)
+  set(is_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
+  get_target_property(needed LLVMSupport INTERFACE_LINK_LIBRARIES)
+  list(TRANSFORM needed REPLACE "^ZLIB::ZLIB$" "$<IF:${is_program},${TILEC_ZLIB_ARCHIVE},ZLIB::ZLIB>")
+  list(TRANSFORM needed REPLACE "^zstd::libzstd_shared$" "$<IF:${is_program},${TILEC_ZSTD_ARCHIVE},zstd::libzstd_shared>")
+  set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${needed}")
+endif()

@@ -1,1 +1,42 @@
 add_subdirectory(devices)
+if(NOT TARGET tilec_frontend)
+  return()
+endif()
+
+# The API as a static library, for the command and the tests.
+tilec_add_library(runtime DEPENDS tilec_driver tilec_device_cuda tilec_device_hip)
+target_include_directories(tilec_runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(tilec_runtime PRIVATE TILEC_VERSION="${PROJECT_VERSION}")
+foreach(part cpu interp sim)
+  if(TARGET tilec_device_${part})
+    target_link_libraries(tilec_runtime PUBLIC tilec_device_${part})
+    target_compile_definitions(tilec_runtime PRIVATE TILEC_HAS_${part})
+  endif()
+endforeach()
+
+# libtilec.so, for everyone else. It exports the API and nothing more.
+add_library(tilec_shared SHARED exports.map)
+add_library(tilec::tilec ALIAS tilec_shared)
+set_target_properties(tilec_shared PROPERTIES
+  OUTPUT_NAME tilec
+  EXPORT_NAME tilec
+  LINKER_LANGUAGE CXX
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_link_libraries(tilec_shared PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,tilec_runtime>")
+target_link_options(tilec_shared PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)
+target_compile_features(tilec_shared INTERFACE cxx_std_20)
+target_include_directories(tilec_shared INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tilec)
+write_basic_package_version_file(tilecConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(TARGETS tilec_shared EXPORT tilec)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tilec DESTINATION include)
+install(EXPORT tilec NAMESPACE tilec:: FILE tilecConfig.cmake DESTINATION ${package_folder})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tilecConfigVersion.cmake DESTINATION ${package_folder})

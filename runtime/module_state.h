@@ -1,0 +1,52 @@
+#pragma once
+#include <string>
+#include <vector>
+
+#include "driver/large_stack.h"
+#include "driver/source.h"
+#include "runtime/exceptions.h"
+#include "support/error.h"
+#include "tilec/error.h"
+#include "tilec/module.h"
+
+namespace tilec::runtime {
+
+/// The diagnostics of a compilation that succeeded.
+struct Warnings {
+  std::string report;
+  std::vector<Diagnostic> diagnostics;
+};
+
+/// What a tilec::Module shares with its kernels.
+class ModuleState {
+ public:
+  ModuleState(driver::Language language, std::string name, std::string text, ModuleOptions options);
+
+  const ModuleOptions& options() const { return options_; }
+  const driver::Source& source() const { return source_; }
+
+  /// Runs any part of the compiler: on a large stack, and with only the API's exceptions.
+  template <typename Work>
+  auto run_compiler(const Work& work) const {
+    return with_public_errors([&] {
+      try {
+        return driver::on_large_stack(work);
+      } catch (const support::SourceError& error) {
+        throw compile_error(error);
+      }
+    });
+  }
+
+  /// For use within `run_compiler`. Throws CompileError if the front end finds errors.
+  driver::Instance instantiate(const driver::Request& request, Warnings& warnings) const;
+  /// Hands them to the user, so it belongs outside `run_compiler`.
+  void report(const Warnings& warnings) const;
+
+ private:
+  CompileError compile_error(const support::SourceError& error) const;
+
+  ModuleOptions options_;
+  driver::Source source_;
+};
+
+}  // namespace tilec::runtime

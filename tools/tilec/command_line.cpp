@@ -1,0 +1,166 @@
+#include "tools/tilec/command_line.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "tilec/tilec.h"
+
+namespace tilec::tool {
+namespace {
+
+struct Command {
+  Verb verb;
+  std::string_view word;
+  std::string_view summary;
+};
+
+constexpr std::array kCommands = {
+    Command{Verb::Compile, "", "Compiles a file of tile kernels for a GPU or a CPU."},
+    Command{Verb::Check, "check", "Reports the mistakes in each file."},
+    Command{Verb::Run, "run", "Runs a kernel once."},
+    Command{Verb::Bench, "bench", "Times a kernel."},
+    Command{Verb::Devices, "devices", "Lists the devices that kernels can run on."},
+};
+
+constexpr std::string_view kArgumentForms = R"(Forms of --arg NAME=VALUE:
+  42  0x2a  -1.5  inf  true                a scalar
+  FILE.npy                                 a buffer read from a NumPy file
+  zeros:64x32  ones:N  iota:N  random:MxK  a new buffer; an extent may name an integer argument
+  @OTHER  @OTHER+BYTES                     another argument's buffer, or a place inside it
+  null                                     a null pointer)";
+
+void add_text(CLI::App& app, const char* flag, const char* value, std::optional<std::string>& text, const char* help) {
+  app.add_option_function<std::string>(
+         flag, [&text](const std::string& given) { text = given; }, help)
+      ->type_name(value)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+/// Each use of the flag takes one word.
+CLI::Option* add_list(CLI::App& app, const char* flag, const char* value, const char* help) {
+  return app.add_option(flag, CLI::callback_t(), help)
+      ->type_name(value)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+void add_list(CLI::App& app, const char* flag, const char* value, std::vector<std::string>& list, const char* help) {
+  add_list(app, flag, value, help)->each([&list](const std::string& word) { list.push_back(word); });
+}
+
+void add_list(CLI::App& app, const char* flag, const char* value, std::vector<Assignment>& list, const char* help,
+              const char* implied = nullptr) {
+  add_list(app, flag, value, help)->each([=, &list](const std::string& word) {
+    const std::size_t equals = word.find('=');
+    if (word.empty() || equals == 0 || (equals == std::string::npos && implied == nullptr)) {
+      throw UsageError(fmt::format("{} takes {}, not '{}'", flag, value, word));
+    }
+    list.push_back({word.substr(0, equals), equals == std::string::npos ? implied : word.substr(equals + 1)});
+  });
+}
+
+void add_source_options(CLI::App& app, CommandLine& line) {
+  app.add_option("FILE", line.files, "A .tl source, a .tir file of IR text, or - for standard input")->type_name("");
+  add_list(app, "-D", "NAME[=V]", line.defines, "Define a macro", "1");
+  add_list(app, "-I", "DIR", line.include_directories, "Look here for #include");
+  add_list(app, "--set", "NAME=V", line.picks, "Pick a metaparameter's value");
+  add_text(app, "--kernel", "NAME", line.kernel, "Take only this kernel");
+  add_text(app, "--device", "D", line.device, "auto (default), cuda[:N], hip[:N], cpu, sim:TARGET or interp");
+  app.add_flag("--fast-math", line.fast_math, "Allow the hardware's approximations, and flushing of denormals");
+  app.add_flag("--checked", line.checked, "Check assert on every device");
+  add_list(app, "-W", "error", "-Werror: treat warnings as errors")->each([&line](const std::string& word) {
+    if (word != "error") throw UsageError(fmt::format("unknown option '-W{}'; there is only -Werror", word));
+    line.warnings_are_errors = true;
+  });
+  app.add_flag("--no-cache", line.no_cache, "Neither read nor write compiled kernels on disk");
+}
+
+void add_launch_options(CLI::App& app, CommandLine& line) {
+  add_list(app, "--arg", "NAME=VALUE", line.arguments, "Give a parameter, or fill a __constant__ table");
+  add_text(app, "--grid", "X[,Y[,Z]]", line.grid, "Expressions that replace the source's grid(...)");
+  app.add_option("--threads", line.threads, "How many threads the cpu device uses")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber.description(""));
+  app.add_option("--seed", line.seed, "Seed the order in which interp and sim: take turns")->type_name("N");
+  app.add_flag_callback(
+      "--no-specialize", [&line] { line.specialize = false; }, "Compile as if ahead of time, not for these arguments");
+  app.footer(std::string(kArgumentForms));
+}
+
+std::string overview() {
+  std::string text = "Other commands, each with its own --help:";
+  for (const Command& command : kCommands) {
+    if (!command.word.empty()) text += fmt::format("\n  tilec {:<9} {}", command.word, command.summary);
+  }
+  return text;
+}
+
+void add_options(CLI::App& app, CommandLine& line) {
+  if (line.verb != Verb::Devices) add_source_options(app, line);
+  if (line.verb == Verb::Compile || line.verb == Verb::Check) {
+    add_text(app, "--target", "T", line.target,
+             "A GPU such as sm_80 or gfx942, cpu, or an LLVM CPU name; by default the device's");
+  }
+  if (line.verb == Verb::Compile) {
+    add_text(app, "--emit", "WHAT", line.emit, "ir, llvm, asm (default; also ptx), obj or info");
+    add_text(app, "-o", "OUT", line.output, "Write here, not to standard output; its ending can stand for --emit");
+    app.set_version_flag("--version", fmt::format("tilec {}", version()), "Print the version and exit");
+    app.footer(overview());
+  }
+  if (line.verb == Verb::Run || line.verb == Verb::Bench) add_launch_options(app, line);
+  if (line.verb == Verb::Run) {
+    add_list(app, "--out", "NAME=FILE.npy", line.results, "Write a buffer after the run");
+    add_list(app, "--print", "NAME", line.printed, "Print a buffer after the run");
+  }
+  if (line.verb == Verb::Bench) {
+    add_text(app, "--flops", "EXPR", line.flops, "The operations in one run, such as 2*M*N*K, to show a rate");
+    add_text(app, "--bytes", "EXPR", line.bytes, "The bytes that one run moves, to show a rate");
+    app.add_flag("--json", line.json, "Print the result as JSON");
+  }
+}
+
+void check_files(const CommandLine& line) {
+  if (line.verb == Verb::Devices) return;
+  if (line.files.empty()) throw UsageError("no file is given");
+  if (line.files.size() == 1 || line.verb == Verb::Check) return;
+  if (line.verb == Verb::Compile && line.files[0].find_first_of("./") == std::string::npos) {
+    throw UsageError(fmt::format("unknown command '{}'", line.files[0]));
+  }
+  throw UsageError(fmt::format("this command takes one file, and is given '{}'", fmt::join(line.files, "', '")));
+}
+
+}  // namespace
+
+CommandLine parse_command_line(std::span<const std::string> words) {
+  const auto named = std::ranges::find(kCommands, words.empty() ? "" : words.front(), &Command::word);
+  const Command& command = named == kCommands.end() ? kCommands.front() : *named;
+  if (!command.word.empty()) words = words.subspan(1);
+
+  CommandLine line{.verb = command.verb};
+  CLI::App app(std::string(command.summary), command.word.empty() ? "tilec" : fmt::format("tilec {}", command.word));
+  app.allow_extras();
+  add_options(app, line);
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return {.verb = Verb::ShowText, .text = app.help()};
+  } catch (const CLI::CallForVersion& call) {
+    return {.verb = Verb::ShowText, .text = fmt::format("{}\n", call.what())};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  for (const std::string& extra : app.remaining()) {
+    if (extra != "--") throw UsageError(fmt::format("'{}' takes no '{}'", app.get_name(), extra));
+  }
+  check_files(line);
+  return line;
+}
+
+}  // namespace tilec::tool

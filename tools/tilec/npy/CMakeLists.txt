@@ -1,0 +1,1 @@
+tilec_add_library(npy DEPENDS fmt::fmt)
