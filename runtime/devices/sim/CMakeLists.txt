@@ -1,0 +1,1 @@
+tilec_add_library(device_sim DEPENDS tilec_devices tilec_device_checking tilec_llvm)

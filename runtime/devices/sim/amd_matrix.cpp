@@ -1,0 +1,117 @@
+// MFMA and WMMA, after the manuals' sections on the layouts of their operands. Only the forms that make one square
+// block are known.
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "runtime/devices/sim/amd.h"
+#include "runtime/devices/sim/matrix.h"
+
+namespace tilec::devices::sim {
+namespace {
+
+struct KnownMfma {
+  std::string_view name;
+  unsigned side;
+  unsigned k;
+  Element operand;
+  int first_version = 0x90a;
+  int last_version = 0x950;
+};
+
+constexpr std::array kKnownMfmas = {
+    KnownMfma{"f32.16x16x4f32", 16, 4, Element::Float},
+    KnownMfma{"f32.32x32x2f32", 32, 2, Element::Float},
+    KnownMfma{"f64.16x16x4f64", 16, 4, Element::Double},
+    KnownMfma{"f32.16x16x8.xf32", 16, 8, Element::Tf32, 0x942, 0x942},
+    KnownMfma{"f32.32x32x4.xf32", 32, 4, Element::Tf32, 0x942, 0x942},
+    KnownMfma{"f32.16x16x16f16", 16, 16, Element::Half},
+    KnownMfma{"f32.32x32x8f16", 32, 8, Element::Half},
+    KnownMfma{"f32.16x16x32.f16", 16, 32, Element::Half, 0x950},
+    KnownMfma{"f32.32x32x16.f16", 32, 16, Element::Half, 0x950},
+    KnownMfma{"f32.16x16x16bf16.1k", 16, 16, Element::Bfloat},
+    KnownMfma{"f32.32x32x8bf16.1k", 32, 8, Element::Bfloat},
+    KnownMfma{"f32.16x16x32.bf16", 16, 32, Element::Bfloat, 0x950},
+    KnownMfma{"f32.32x32x16.bf16", 32, 16, Element::Bfloat, 0x950},
+    KnownMfma{"i32.16x16x16i8", 16, 16, Element::Signed8, 0x90a, 0x90a},
+    KnownMfma{"i32.32x32x8i8", 32, 8, Element::Signed8, 0x90a, 0x90a},
+    KnownMfma{"i32.16x16x32.i8", 16, 32, Element::Signed8, 0x942},
+    KnownMfma{"i32.32x32x16.i8", 32, 16, Element::Signed8, 0x942},
+    KnownMfma{"i32.16x16x64.i8", 16, 64, Element::Signed8, 0x950},
+    KnownMfma{"i32.32x32x32.i8", 32, 32, Element::Signed8, 0x950},
+};
+
+Element accumulator_for(Element operand) {
+  return operand == Element::Double ? Element::Double : width_of(operand) == 8 ? Element::Signed32 : Element::Float;
+}
+
+/// Lanes go across the `side` lines first. Along a line, each holds runs of `run` elements, in turn with the
+/// `sharers` that have the same line.
+unsigned along_line(unsigned lane, unsigned index, unsigned side, unsigned run, unsigned sharers) {
+  return (index / run * sharers + lane / side % sharers) * run + index % run;
+}
+
+LaneMap operand_map(unsigned side, unsigned run, unsigned sharers) {
+  return [=](unsigned lane, unsigned index) { return Place{lane % side, along_line(lane, index, side, run, sharers)}; };
+}
+
+LaneMap accumulator_map(unsigned side, unsigned run, unsigned sharers) {
+  return [=](unsigned lane, unsigned index) { return Place{along_line(lane, index, side, run, sharers), lane % side}; };
+}
+
+Registers emit_product(Translator& translator, const llvm::CallInst& call, MatrixInstruction instruction,
+                       const std::array<unsigned, 3>& positions) {
+  const Registers a = translator.pieces(call.getArgOperand(positions[0]), width_of(instruction.a.element));
+  const Registers b = translator.pieces(call.getArgOperand(positions[1]), width_of(instruction.b.element));
+  return emit_matrix_product(translator, std::move(instruction), a, b, translator.operand(positions[2]));
+}
+
+Result translate_mfma(Translator& translator, const llvm::CallInst& call, llvm::StringRef name) {
+  const auto* known = std::ranges::find(kKnownMfmas, std::string_view(name), &KnownMfma::name);
+  if (known == kKnownMfmas.end()) return std::nullopt;
+  const int version = translator.gpu().version;
+  translator.require_support(version >= known->first_version && version <= known->last_version);
+  if (translator.immediate(3) != 0 || translator.immediate(4) != 0 || translator.immediate(5) != 0) {
+    translator.refuse("its broadcasts and lane patterns are unknown");
+  }
+  const unsigned sharers = translator.gpu().warp_size / known->side;
+  const Fragment operand{known->operand, operand_map(known->side, known->k / sharers, sharers)};
+  const unsigned run = known->operand == Element::Double ? 1 : 4;
+  const Fragment accumulator{accumulator_for(known->operand), accumulator_map(known->side, run, sharers)};
+  // CDNA 2's matrix units flush 16-bit denormals.
+  const bool flushes = version == 0x90a && width_of(known->operand) == 16;
+  return emit_product(translator, call, {known->side, known->side, known->k, operand, operand, accumulator, 1, flushes},
+                      {0, 1, 2});
+}
+
+Result translate_wmma(Translator& translator, const llvm::CallInst& call, llvm::StringRef name) {
+  constexpr unsigned kSide = 16;
+  const bool is_integer = name == "i32.16x16x16.iu8";
+  if (!is_integer && name != "f32.16x16x16.f16" && name != "f32.16x16x16.bf16") return std::nullopt;
+  translator.require_support(translator.gpu().is_rdna());
+  if (is_integer && translator.immediate(5) != 0) translator.refuse("its clamp is unknown");
+  const auto element = [&](unsigned sign_position) {
+    if (!is_integer) return name.ends_with(".bf16") ? Element::Bfloat : Element::Half;
+    return translator.immediate(sign_position) != 0 ? Element::Signed8 : Element::Unsigned8;
+  };
+  // RDNA 3 wants the operands in both halves of the wave, whose results interleave. RDNA 4 splits both.
+  const bool is_rdna3 = translator.gpu().version < 0x1200;
+  const LaneMap operand = is_rdna3 ? operand_map(kSide, kSide, 1) : operand_map(kSide, is_integer ? 8 : 4, 2);
+  const Fragment accumulator{accumulator_for(element(0)), accumulator_map(kSide, is_rdna3 ? 1 : 8, 2)};
+  return emit_product(
+      translator, call,
+      {kSide, kSide, kSide, {element(0), operand}, {element(2), operand}, accumulator, is_rdna3 ? 2U : 1U},
+      is_integer ? std::array{1U, 3U, 4U} : std::array{0U, 1U, 2U});
+}
+
+}  // namespace
+
+Result translate_amd_matrix(Translator& translator, const llvm::CallInst& call, llvm::StringRef name) {
+  if (name.consume_front("mfma.")) return translate_mfma(translator, call, name);
+  if (name.consume_front("wmma.")) return translate_wmma(translator, call, name);
+  return std::nullopt;
+}
+
+}  // namespace tilec::devices::sim

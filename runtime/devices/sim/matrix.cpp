@@ -1,0 +1,123 @@
+#include "runtime/devices/sim/matrix.h"
+
+#include <llvm/ADT/StringSwitch.h>
+
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "runtime/devices/sim/floats.h"
+
+namespace tilec::devices::sim {
+namespace {
+
+constexpr unsigned kMostOperandElements = 1024;
+/// The mantissa bits of a `float` that tf32 ignores.
+constexpr unsigned kTf32DroppedBits = 13;
+
+using Operand = std::array<double, kMostOperandElements>;
+
+/// Fills `operand`, copy by copy and row by row, from the inputs that begin at `first`. Returns the next input.
+unsigned read_operand(const Warp& warp, const MatrixInstruction& instruction, const Fragment& fragment, unsigned rows,
+                      unsigned first, Operand& operand) {
+  const unsigned count = rows * instruction.k * instruction.copies / warp.size();
+  const Format format = fragment.element == Element::Half ? Format::Half : Format::Bfloat;
+  for (unsigned index = 0; index < count; ++index) {
+    const Bits* bits = warp.input(first + index);
+    for (unsigned lane = 0; lane < warp.size(); ++lane) {
+      const Place place = fragment.place(lane, index);
+      const unsigned copy = lane * instruction.copies / warp.size();
+      operand[(copy * rows + place.row) * instruction.k + place.column] =
+          decode(fragment.element, instruction.flushes_operands ? flush(format, bits[lane]) : bits[lane]);
+    }
+  }
+  return first + count;
+}
+
+void multiply(Warp& warp, const MatrixInstruction& instruction) {
+  if (!warp.gather(warp.present(), "matrix instruction")) return;
+  warp.count(Cost::MatrixInstructions);
+  Operand a;
+  Operand b;
+  const unsigned first_b = read_operand(warp, instruction, instruction.a, instruction.m, 0, a);
+  const unsigned first_c = read_operand(warp, instruction, instruction.b, instruction.n, first_b, b);
+  for (unsigned index = 0; index < warp.step().outputs; ++index) {
+    warp.set_output(index, [&, c = warp.input(first_c + index)](unsigned lane) {
+      const Place place = instruction.c.place(lane, index);
+      const unsigned copy = lane * instruction.copies / warp.size();
+      return accumulate(instruction.c.element, c[lane], &a[(copy * instruction.m + place.row) * instruction.k],
+                        &b[(copy * instruction.n + place.column) * instruction.k], instruction.k);
+    });
+  }
+}
+
+}  // namespace
+
+std::optional<Element> find_element(llvm::StringRef name) {
+  return llvm::StringSwitch<std::optional<Element>>(name)
+      .Case("f16", Element::Half)
+      .Case("bf16", Element::Bfloat)
+      .Case("tf32", Element::Tf32)
+      .Case("f32", Element::Float)
+      .Case("f64", Element::Double)
+      .Case("s8", Element::Signed8)
+      .Case("u8", Element::Unsigned8)
+      .Case("s32", Element::Signed32)
+      .Default(std::nullopt);
+}
+
+unsigned width_of(Element element) {
+  if (element == Element::Signed8 || element == Element::Unsigned8) return 8;
+  if (element == Element::Half || element == Element::Bfloat) return 16;
+  return element == Element::Double ? 64 : 32;
+}
+
+double decode(Element element, Bits bits) {
+  switch (element) {
+    case Element::Half:
+      return decode(Format::Half, bits);
+    case Element::Bfloat:
+      return decode(Format::Bfloat, bits);
+    case Element::Tf32:
+      return as_float(bits & ~low_bits(kTf32DroppedBits));
+    case Element::Float:
+      return as_float(bits);
+    case Element::Double:
+      return as_double(bits);
+    case Element::Unsigned8:
+      return static_cast<double>(bits);
+    case Element::Signed8:
+    case Element::Signed32:
+      break;
+  }
+  return static_cast<double>(sign_extend(bits, width_of(element)));
+}
+
+Bits accumulate(Element element, Bits accumulator, const double* a, const double* b, unsigned k) {
+  double sum = decode(element, accumulator);
+  if (element == Element::Double) {
+    for (unsigned at = 0; at < k; ++at) sum = std::fma(a[at], b[at], sum);
+    return bits_of(sum);
+  }
+  // The manuals leave the order and rounding of the sum open. Here it is rounded once.
+  for (unsigned at = 0; at < k; ++at) sum += a[at] * b[at];
+  if (element == Element::Signed32) return static_cast<std::uint32_t>(static_cast<std::int64_t>(sum));
+  return encode(element == Element::Half ? Format::Half : Format::Float, sum);
+}
+
+Registers emit_matrix_product(Translator& translator, MatrixInstruction instruction, llvm::ArrayRef<Register> a,
+                              llvm::ArrayRef<Register> b, llvm::ArrayRef<Register> c) {
+  const unsigned lanes = translator.gpu().warp_size;
+  const unsigned depth = instruction.k * instruction.copies;
+  if (a.size() * lanes != instruction.m * depth || b.size() * lanes != instruction.n * depth ||
+      c.size() * lanes != instruction.m * instruction.n) {
+    translator.refuse("its operands do not have the sizes that the target takes");
+  }
+  Registers inputs(a);
+  inputs.append(b.begin(), b.end());
+  inputs.append(c.begin(), c.end());
+  return translator.emit(inputs, c.size(),
+                         [instruction = std::move(instruction)](Warp& warp) { multiply(warp, instruction); });
+}
+
+}  // namespace tilec::devices::sim

@@ -1,0 +1,55 @@
+#include "runtime/devices/sim/thread_order.h"
+
+#include <algorithm>
+
+namespace tilec::devices::sim {
+
+template <typename Visit>
+void ThreadOrder::for_each_order(Memories memories, Visit visit) {
+  if (memories != Memories::Global) visit(orders_[0]);
+  if (memories != Memories::Shared) visit(orders_[1]);
+}
+
+void ThreadOrder::Order::acquire(WarpOrder& warp) const {
+  for (std::size_t other = 0; other < warps.size(); ++other) {
+    warp.view.seen[other] = std::max(warp.view.seen[other], published[other]);
+  }
+}
+
+void ThreadOrder::start(unsigned warps) {
+  WarpOrder fresh;
+  fresh.view.seen.fill(1);
+  for (Order& order : orders_) {
+    order.warps.assign(warps, fresh);
+    order.published.fill(1);
+  }
+}
+
+void ThreadOrder::release(unsigned warp, Memories memories) {
+  for_each_order(memories, [&](Order& order) { order.warps[warp].released = ++order.warps[warp].view.now; });
+}
+
+void ThreadOrder::acquire(unsigned warp, Memories memories) {
+  for_each_order(memories, [&](Order& order) { order.acquire(order.warps[warp]); });
+}
+
+void ThreadOrder::drain(unsigned warp, Memories memories) {
+  release(warp, memories);
+  for_each_order(memories, [&](Order& order) { order.warps[warp].is_drained = true; });
+}
+
+void ThreadOrder::pass_barrier() {
+  for (Order& order : orders_) {
+    std::ranges::transform(order.warps, order.published.begin(), &WarpOrder::released);
+    for (WarpOrder& warp : order.warps) {
+      if (warp.is_drained) order.acquire(warp);
+      warp.is_drained = false;
+    }
+  }
+}
+
+void ThreadOrder::synchronize_lanes(unsigned warp) {
+  for (Order& order : orders_) order.warps[warp].view.seen[warp] = ++order.warps[warp].view.now;
+}
+
+}  // namespace tilec::devices::sim
