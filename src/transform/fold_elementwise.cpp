@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -83,22 +81,12 @@ Value* evaluate(FoldingBuilder& builder, const ir::Op& op) {
   return bits ? builder.constant(op.result()->type, *bits) : nullptr;
 }
 
-/// Does the work before the operands are stretched, along each axis that all of them stretch.
 Value* before_broadcast(FoldingBuilder& builder, const ir::Op& op) {
+  const auto operands = builder.unstretched(op.operands);
+  if (!operands) return nullptr;
   const ir::Type& type = op.result()->type;
-  ir::Shape small;
-  for (const Value* operand : op.operands) {
-    const ir::Op* broadcast = defined_by(operand, Opcode::Broadcast);
-    if (broadcast == nullptr) return nullptr;
-    const ir::Shape& from = broadcast->operands[0]->type.shape;
-    if (small.empty()) small = from;
-    for (std::size_t axis = 0; axis < from.size(); ++axis) small[axis] = std::max(small[axis], from[axis]);
-  }
-  if (small == type.shape) return nullptr;
-  ir::Values operands;
-  for (const Value* operand : op.operands)
-    operands.push_back(builder.broadcast(operand->definition->operands[0], small));
-  return builder.broadcast(builder.make(op.opcode, operands, ir::Type{type.element, small}, op.attributes), type.shape);
+  const ir::Type small{type.element, operands->front()->type.shape};
+  return builder.broadcast(builder.make(op.opcode, *operands, small, op.attributes), type.shape);
 }
 
 Value* fold_arithmetic(FoldingBuilder& builder, const ir::Op& op) {

@@ -102,6 +102,19 @@ Value* FoldingBuilder::reshape(Value* a, const ir::Shape& shape) {
   return a->type.shape == shape ? a : make(Opcode::Reshape, {a}, ir::Type{a->type.element, shape});
 }
 
+std::optional<ir::Values> FoldingBuilder::unstretched(ir::Values tiles) {
+  ir::Shape small;
+  for (const Value* tile : tiles) {
+    if (ir::defined_by(tile, Opcode::Broadcast) == nullptr) return std::nullopt;
+    const ir::Shape& from = tile->definition->operands[0]->type.shape;
+    if (small.empty()) small = from;
+    for (std::size_t axis = 0; axis < from.size(); ++axis) small[axis] = std::max(small[axis], from[axis]);
+  }
+  if (small == tiles[0]->type.shape) return std::nullopt;
+  for (Value*& tile : tiles) tile = broadcast(tile->definition->operands[0], small);
+  return tiles;
+}
+
 Value* FoldingBuilder::without_licence(Value* value) {
   return origin(value).takes_licence ? make(Opcode::Bitcast, {value}, value->type) : value;
 }

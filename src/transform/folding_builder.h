@@ -56,6 +56,9 @@ class FoldingBuilder {
   ir::Value* broadcast(ir::Value* a, const ir::Shape& shape);
   ir::Value* reshape(ir::Value* a, const ir::Shape& shape);
 
+  /// Tiles of one shape, without the stretching along each axis that all of them stretch. Nothing if there is none.
+  std::optional<ir::Values> unstretched(ir::Values tiles);
+
   /// `value`, made fit to replace something that the licence of `offset` did not pass through.
   ir::Value* without_licence(ir::Value* value);
 

@@ -25,6 +25,7 @@ using ir::Values;
 /// The most operations that an arm of a per-element `if` may have for both arms to be run. Vectors would run both
 /// anyway.
 constexpr std::size_t kMostSpeculated = 16;
+constexpr std::size_t kMostRecentLoads = 16;
 
 bool is_straight_arithmetic(const ir::Region& region) {
   return std::ranges::all_of(
@@ -57,6 +58,7 @@ class Folder {
     for (auto& op : ops) fold_operation(std::move(op));
     region.yields = map_(std::move(region.yields));
     builder_.leave();
+    recent_loads_.clear();
   }
 
  private:
@@ -100,6 +102,8 @@ class Folder {
 
   /// Returns what replaces the operation's results, or nothing to keep it.
   std::optional<Values> fold_other(ir::Op& op) {
+    if (op.opcode == Opcode::Load) return fold_load(op);
+    recent_loads_.clear();
     switch (op.opcode) {
       case Opcode::If:
         return fold_if(op);
@@ -114,13 +118,12 @@ class Folder {
         return fold_map(op);
       case Opcode::Store:
         return fold_store(op);
-      case Opcode::Load:
       case Opcode::Atomic:
       case Opcode::AtomicCas:
       case Opcode::AtomicLoad:
       case Opcode::AtomicStore:
         // One of scalar shape is a fence too.
-        if (op.opcode != Opcode::Load && op.operands[0]->type.is_scalar()) return std::nullopt;
+        if (op.operands[0]->type.is_scalar()) return std::nullopt;
         return zeros_if_inactive(op, op.operands.back());
       case Opcode::Print:
         return zeros_if_inactive(op, op.operands[0]);
@@ -136,6 +139,23 @@ class Folder {
     Values zeros;
     for (const auto& result : op.results) zeros.push_back(builder_.constant(result->type, 0));
     return zeros;
+  }
+
+  std::optional<Values> fold_load(const ir::Op& op) {
+    if (auto zeros = zeros_if_inactive(op, op.operands[1])) return zeros;
+    const ir::Type& type = op.result()->type;
+    const Values operands = builder_.unstretched(op.operands).value_or(op.operands);
+    const auto equal = std::ranges::find_if(recent_loads_, [&](const Value* earlier) {
+      return earlier->definition->operands == operands && earlier->type.element == type.element;
+    });
+    if (equal != recent_loads_.end()) return Values{builder_.broadcast(*equal, type.shape)};
+
+    auto load = std::make_unique<ir::Op>(ir::Op{.opcode = Opcode::Load, .operands = operands, .location = op.location});
+    Value* loaded = load->add_result({type.element, operands[0]->type.shape});
+    builder_.append(std::move(load));
+    if (recent_loads_.size() == kMostRecentLoads) recent_loads_.erase(recent_loads_.begin());
+    recent_loads_.push_back(loaded);
+    return Values{builder_.broadcast(loaded, type.shape)};
   }
 
   std::optional<Values> fold_store(ir::Op& op) {
@@ -267,6 +287,8 @@ class Folder {
   const analysis::AxisFacts* facts_;
   FoldingBuilder builder_;
   ir::ValueMap map_;
+  /// Those with nothing but loads and pure operations since.
+  Values recent_loads_;
   // Kept so that no new value takes the address of one that a table knows.
   std::vector<std::unique_ptr<ir::Op>> removed_;
 };
