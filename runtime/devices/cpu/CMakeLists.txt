@@ -1,0 +1,1 @@
+tilec_add_library(device_cpu DEPENDS tilec_devices tilec_device_jit tilec_codegen_cpu Threads::Threads)

@@ -1,0 +1,99 @@
+#include "runtime/devices/cpu/thread_pool.h"
+
+#include <algorithm>
+#include <chrono>
+#include <system_error>
+
+namespace tilec::devices::cpu {
+namespace {
+
+/// A few times what it costs to sleep and be woken.
+constexpr std::chrono::microseconds kSpinTime{50};
+constexpr int kSpinsBetweenClockReads = 16;
+/// A thread takes this fraction of its fair share of what is left, so the pieces shrink and all finish together.
+constexpr int kPiecesPerShare = 2;
+
+void pause() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
+}  // namespace
+
+template <typename Condition>
+void ThreadPool::Signal::wait(Condition condition) {
+  if (condition()) return;
+  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+  do {
+    for (int spin = 0; spin < kSpinsBetweenClockReads; ++spin) {
+      pause();
+      if (condition()) return;
+    }
+  } while (std::chrono::steady_clock::now() < deadline);
+  std::unique_lock lock(mutex_);
+  ++sleeping_;
+  sleepers_.wait(lock, condition);
+  --sleeping_;
+}
+
+void ThreadPool::Signal::notify() {
+  if (sleeping_ == 0) return;
+  // A sleeper holds the mutex from its last look at the condition until it is asleep.
+  mutex_.lock();
+  mutex_.unlock();
+  sleepers_.notify_all();
+}
+
+ThreadPool::~ThreadPool() {
+  is_stopping_ = true;
+  job_posted_.notify();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+void ThreadPool::run(const Job& job, std::int64_t count) {
+  if (jobs_ == 0) start_workers();
+  job_ = &job;
+  count_ = count;
+  next_item_.store(0, std::memory_order_relaxed);
+  open_job_ = ++jobs_;
+  job_posted_.notify();
+  take_items(0);
+  open_job_ = 0;
+  workers_left_.wait([&] { return joined_ == 0; });
+}
+
+void ThreadPool::start_workers() {
+  try {
+    for (int thread = 1; thread < threads_; ++thread) workers_.emplace_back([this, thread] { work(thread); });
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads still run every item.
+  }
+}
+
+void ThreadPool::work(int thread) {
+  for (std::uint64_t done = 0;;) {
+    std::uint64_t job = 0;
+    job_posted_.wait([&] {
+      job = open_job_;
+      return job > done || is_stopping_;
+    });
+    if (job <= done) return;
+    // The caller closes the job and then counts who joined, so either it sees this thread or this thread sees that.
+    ++joined_;
+    if (open_job_ == job) take_items(thread);
+    if (--joined_ == 0) workers_left_.notify();
+    done = job;
+  }
+}
+
+void ThreadPool::take_items(int thread) {
+  std::int64_t first = next_item_.load(std::memory_order_relaxed);
+  while (first < count_) {
+    const std::int64_t last = first + std::max<std::int64_t>((count_ - first) / (kPiecesPerShare * threads_), 1);
+    if (!next_item_.compare_exchange_weak(first, last, std::memory_order_relaxed)) continue;
+    job_->run(first, last, thread);
+    first = next_item_.load(std::memory_order_relaxed);
+  }
+}
+
+}  // namespace tilec::devices::cpu

@@ -1,0 +1,1 @@
+tilec_add_library(codegen_cpu DEPENDS tilec_codegen tilec_transform)

@@ -1,0 +1,54 @@
+#pragma once
+#include <cstddef>
+#include <functional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "ir/function.h"
+
+namespace tilec::codegen::cpu {
+
+/// A moment in a kernel's text. Each operation has one, as have the start and the end of each region.
+using Time = int;
+
+/// Decides which tiles are stored in scratch memory. Each other tile is **fused**: it gets no code where it is
+/// defined, and each loop that needs one of its elements computes it on the spot.
+///
+/// A tile is fused if it is cheap to compute again (indices, pointers and masks made from ranges and scalars), if it
+/// only renumbers another's elements, or if a single loop needs each of its elements once. A load is fused only if
+/// nothing that may write its memory comes before that loop's end. In `Y[i] = exp(X[i] - reduce_max(X[i]))` only the
+/// loaded tile is stored.
+class FusionPlan {
+ public:
+  explicit FusionPlan(const ir::Function& function);
+
+  /// For a tile.
+  bool is_stored(const ir::Value* tile) const { return !fused_.contains(tile); }
+
+  Time time_of(const ir::Op& op) const { return op_times_.at(&op); }
+  /// When it yields.
+  Time end_of(const ir::Region& region) const { return region_ends_.at(&region); }
+  /// The last time that a loop may read the tile, for itself or for a fused tile; 0 if none does. A read inside an IR
+  /// loop of a tile from outside counts as at that loop's end.
+  Time last_read(const ir::Value* tile) const;
+
+  /// Visits each stored tile that computing `tile` reads. The flag says that each element of `tile` reads only the
+  /// element at its own position, so that it could be written there.
+  void for_each_source(const ir::Value* tile, const std::function<void(const ir::Value*, bool)>& visit) const;
+
+ private:
+  class Planner;
+
+  std::unordered_set<const ir::Value*> fused_;
+  std::unordered_map<const ir::Op*, Time> op_times_;
+  std::unordered_map<const ir::Region*, Time> region_ends_;
+  std::unordered_map<const ir::Value*, Time> last_reads_;
+};
+
+/// Whether each element of its result, a tile, can be computed apart from the rest.
+bool is_fusible(const ir::Op& op);
+
+/// Whether each element of the result comes from the same position of this operand.
+bool keeps_positions(const ir::Op& op, std::size_t operand);
+
+}  // namespace tilec::codegen::cpu
