@@ -1,0 +1,1 @@
+tilec_add_tests(syntax DEPENDS tilec_syntax)
