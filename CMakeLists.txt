@@ -3,11 +3,16 @@ include(cmake/toolchain.cmake)
 project(tilec VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILEC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TILEC_FUZZ "Build only the fuzzers, with sanitizers" OFF)
 
 include(cmake/libraries.cmake)
-include(cmake/llvm.cmake)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
+if(TILEC_FUZZ)
+  include(cmake/fuzz.cmake)
+  return()
+endif()
+include(cmake/llvm.cmake)
 
 # A folder may use only those above it.
 foreach(folder

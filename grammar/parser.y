@@ -1,6 +1,6 @@
 /* The grammar: LALR(1), with no conflicts.
 
-   Its helpers are in src/frontend/syntax. `feed` hands over the preprocessed tokens and knows which names are types;
+   What it calls is in src/frontend/syntax. `feed` hands over the preprocessed tokens and knows which names are types;
    `tree` makes the nodes; `recovery` words a syntax error and picks the place to go on from. A location is a span of
    token numbers, so tokens need no values. */
 
@@ -99,7 +99,8 @@ std::vector<T> append(std::vector<T> list, std::type_identity_t<T> item) {
 %type <InitDeclarator> init_declarator
 %type <TypeName*> type
 %type <Declaration*> declarators outer_declarators member_declarators
-%type <Function*> function_start function_head function_tail parameters
+%type <Function*> function_start function_head function_tail
+%type <std::vector<Parameter>> parameters
 %type <std::vector<const Expression*>> shape some_shape arguments optional_arguments initializers
 %type <Expression*> expression optional_expression assignment optional_assignment cast unary postfix primary
 %type <Expression*> initializer condition default_value
@@ -324,7 +325,7 @@ function_start: outer_base declarator "("
 
 function_head
   : function_start ")"                { $$ = $1; }
-  | parameters ")"                    { $$ = $1; }
+  | function_start parameters ")"     { $$ = $1; $$->parameters = $2; }
   | function_start error              { $$ = $1; tree.spoil(*$$, recovery.skip_parentheses(@1.end - 1)); RESUME(@$); }
   ;
 
@@ -336,10 +337,10 @@ function_tail
   ;
 
 parameters
-  : function_start outer_base parameter_declarator default_value
-                                      { $$ = $1; tree.add_parameter(*$$, {$2, $3, $4}, {@2.begin, @4.end}); }
+  : outer_base parameter_declarator default_value
+                                      { $$.push_back(tree.parameter({$1, $2, $3}, @$)); }
   | parameters "," outer_base parameter_declarator default_value
-                                      { $$ = $1; tree.add_parameter(*$$, {$3, $4, $5}, {@3.begin, @5.end}); }
+                                      { $$ = append($1, tree.parameter({$3, $4, $5}, {@3.begin, @5.end})); }
   ;
 
 parameter_declarator

@@ -36,7 +36,10 @@ std::string repeat(std::string_view text, int count) {
 std::vector<Case> character_cases() {
   return {
       {{"kBinaryFile"}, std::string("i¦\0n\0t\0", 8)},
-      {{"kNotUtf8"}, body("int gr¦\xF6\xDF" "e = 1;"), "0xF6"},
+      {{"kNotUtf8"},
+       body("int gr¦\xF6\xDF"
+            "e = 1;"),
+       "0xF6"},
       {{"kNonAscii"}, body("X[¦α] = 1;"), "U+03B1"},
       {{"kNonAscii"}, "#define UNUSED ¦é\n"},
       {{"kNonAscii", "kLookAlike"}, body("n = n ¦− 1;"), "minus"},
@@ -66,7 +69,7 @@ std::vector<Case> directive_cases() {
   return {
       {{"kUnknownDirective", "kDidYouMean"}, "#¦defne A 1\n", "#define"},
       {{"kUnknownDirective", "kAdvice"}, "# ¦what's this for\n"},
-      {{"kErrorDirective"}, "#¦error don't   ask\n", "don't ask"},
+      {{"kErrorDirective"}, "#¦error pick   one, don't guess\n", "pick one, don't guess"},
       {{"kWarningDirective"}, "#¦warning größe\n", "größe"},
       {{"kExtraTokens"}, "#if 1\n#endif ¦GUARD\n"},
       {{"kUnknownPragma"}, "#pragma ¦omp parallel\n"},
@@ -206,7 +209,8 @@ std::vector<Case> habit_cases() {
 
 std::vector<Case> limit_cases() {
   std::string doublings = "#define M0 + 1\n";
-  for (int level = 1; level <= 40; ++level) doublings += fmt::format("#define M{} M{} M{}\n", level, level - 1, level - 1);
+  for (int level = 1; level <= 40; ++level)
+    doublings += fmt::format("#define M{} M{} M{}\n", level, level - 1, level - 1);
   return {
       {{"kSourceTooLarge"}, "¦" + std::string((16 << 20) + 1, ' '), "16 MiB"},
       {{"kTooManyTokens"}, doublings + "¦M40", "4 million"},

@@ -28,7 +28,9 @@ struct Printer {
   std::string operator()(const IntegerLiteral& node) const { return std::to_string(node.value); }
   std::string operator()(const Cast& node) const { return "cast(" + print(node.operand) + ")"; }
   std::string operator()(const Sizeof& node) const { return "sizeof(" + print(node.operand) + ")"; }
-  std::string operator()(const Member& node) const { return fmt::format("{}.{}", print(node.operand), node.member.text); }
+  std::string operator()(const Member& node) const {
+    return fmt::format("{}.{}", print(node.operand), node.member.text);
+  }
   std::string operator()(const Unary& node) const {
     const bool is_postfix = node.op == UnaryOperator::PostIncrement || node.op == UnaryOperator::PostDecrement;
     return is_postfix ? fmt::format("({}{})", print(node.operand), spelling(node.op))
@@ -39,7 +41,9 @@ struct Printer {
     for (const Chain::Link& link : node.links) text += fmt::format(" {} {}", spelling(link.op), print(link.operand));
     return "(" + text + ")";
   }
-  std::string operator()(const Range& node) const { return fmt::format("({} ... {})", print(node.begin), print(node.end)); }
+  std::string operator()(const Range& node) const {
+    return fmt::format("({} ... {})", print(node.begin), print(node.end));
+  }
   std::string operator()(const Assignment& node) const {
     return fmt::format("({} {}= {})", print(node.target), node.op ? spelling(*node.op) : "", print(node.value));
   }
@@ -58,7 +62,8 @@ struct Printer {
     std::vector<std::string> entries;
     for (const SubscriptEntry& entry : node.entries) {
       const std::string slice = fmt::format("{}:{}:{}", print(entry.start), print(entry.stop), print(entry.step));
-      entries.push_back(std::vector<std::string>{print(entry.index), slice, "newaxis", "+"}[static_cast<int>(entry.kind)]);
+      entries.push_back(
+          std::vector<std::string>{print(entry.index), slice, "newaxis", "+"}[static_cast<int>(entry.kind)]);
     }
     return fmt::format("{}[{}]", print(node.operand), fmt::join(entries, ", "));
   }
@@ -129,12 +134,16 @@ TEST_F(ParserTest, TakesAnUndeclaredNameForATypeWhereItMustBeOne) {
 }
 
 TEST_F(ParserTest, GivesIntegerLiteralsTheTypesOfC) {
-  const std::pair<const char*, IntegerLiteral> cases[] = {
-      {"2147483647", {INT32_MAX, BasicType::Int}},    {"2147483648", {1UL << 31, BasicType::Long}},
-      {"0x80000000", {1UL << 31, BasicType::UInt}},   {"0x100000000", {1UL << 32, BasicType::Long}},
-      {"4294967296u", {1UL << 32, BasicType::ULong}}, {"0xFFFFFFFFFFFFFFFF", {UINT64_MAX, BasicType::ULong}},
-      {"017LLu", {15, BasicType::ULong}},             {"0b101l", {5, BasicType::Long}},
-      {"'\\377'", {UINT64_MAX, BasicType::Int}},      {"0", {0, BasicType::Int}}};
+  const std::pair<const char*, IntegerLiteral> cases[] = {{"2147483647", {INT32_MAX, BasicType::Int}},
+                                                          {"2147483648", {1UL << 31, BasicType::Long}},
+                                                          {"0x80000000", {1UL << 31, BasicType::UInt}},
+                                                          {"0x100000000", {1UL << 32, BasicType::Long}},
+                                                          {"4294967296u", {1UL << 32, BasicType::ULong}},
+                                                          {"0xFFFFFFFFFFFFFFFF", {UINT64_MAX, BasicType::ULong}},
+                                                          {"017LLu", {15, BasicType::ULong}},
+                                                          {"0b101l", {5, BasicType::Long}},
+                                                          {"'\\377'", {UINT64_MAX, BasicType::Int}},
+                                                          {"0", {0, BasicType::Int}}};
   for (const auto& [text, expected] : cases) {
     const auto& literal = std::get<IntegerLiteral>(last_expression(text).node);
     EXPECT_EQ(literal.value, expected.value) << text;
@@ -191,7 +200,8 @@ TEST_F(ParserTest, AttachesAnUnrollHintToItsLoop) {
 }
 
 TEST_F(ParserTest, GoesOnAfterErrorsAndKeepsTheNamesThatItSkipped) {
-  const Tree& tree = parse_file("void f() {\n int a = ;\n a = 1;\n if (a +) { a = * ; }\n}\nvoid g(int +) { 1 1; }\nint h();");
+  const Tree& tree =
+      parse_file("void f() {\n int a = ;\n a = 1;\n if (a +) { a = * ; }\n}\nvoid g(int +) { 1 1; }\nint h();");
   std::vector<int> lines;
   for (const auto& found : tree.diagnostics.all()) lines.push_back(tree.sources().position(found.range.begin).line);
   EXPECT_THAT(lines, ElementsAre(2, 4, 4, 6, 6));
@@ -252,7 +262,9 @@ TEST(Limits, OperatorsInsideTypesCountTowardsNesting) {
 }
 
 TEST(Limits, FlatChainsAreNotNesting) {
-  EXPECT_EQ(report_for("void f() { x = 1" + repeat(" + 2 * 3, 4", 50000) + "; if (x) ;" + repeat("else if (x) ;", 50000) + "}"), "");
+  EXPECT_EQ(report_for("void f() { x = 1" + repeat(" + 2 * 3, 4", 50000) + "; if (x) ;" +
+                       repeat("else if (x) ;", 50000) + "}"),
+            "");
 }
 
 TEST(Limits, AFileThatIncludesItselfIsStopped) {

@@ -51,7 +51,9 @@ TEST(Lexer, SplicesLinesAnywhere) {
 
 TEST(Lexer, CommentsAndOddSpacesSeparateTokens) {
   using std::string_view_literals::operator""sv;
-  EXPECT_EQ(expand("a/***\0\xFF**/b\fc\xC2\xA0" "d \"/* e */\" // f"sv), "a b c d \"/* e */\"");
+  EXPECT_EQ(expand("a/***\0\xFF**/b\fc\xC2\xA0"
+                   "d \"/* e */\" // f"sv),
+            "a b c d \"/* e */\"");
 }
 
 TEST(Macros, AreRescannedButNeverWithinThemselves) {
@@ -69,7 +71,8 @@ TEST(Macros, KeepCommasInsideParenthesesAndSquareBrackets) {
 }
 
 TEST(Macros, PasteUnexpandedArgumentsAndEmptyOnes) {
-  const std::string macros = "#define N 1\n#define xN 7\n#define cat(a, b) a ## b\n#define three(a, b, c) a ## b ## c\n";
+  const std::string macros =
+      "#define N 1\n#define xN 7\n#define cat(a, b) a ## b\n#define three(a, b, c) a ## b ## c\n";
   EXPECT_EQ(expand(macros + "cat(x, N) cat(N, ) cat(, ) cat(a b, c d) cat(<, <=)"), "7 1 a bc d <<=");
   EXPECT_EQ(expand(macros + "three(1, , 3) three(, , 3) q three(, 2, ) three(, , )"), "13 3 q 2");
 }
@@ -107,7 +110,8 @@ TEST(Conditions, ComputeAsCDoesIn64Bits) {
 }
 
 TEST(Conditions, PickOneGroupAndIgnoreWhatIsInTheOthers) {
-  EXPECT_EQ(expand("#if 0\n#if 1/0\na\n#else junk\nb\n#endif\n#bad é '\n#elif 1\nc\n#elif 1/0\nd\n#else\ne\n#endif"), "c");
+  EXPECT_EQ(expand("#if 0\n#if 1/0\na\n#else junk\nb\n#endif\n#bad é '\n#elif 1\nc\n#elif 1/0\nd\n#else\ne\n#endif"),
+            "c");
 }
 
 TEST(Conditions, RecordTheNamesThatWereNotMacros) {
@@ -143,7 +147,9 @@ class IncludesTest : public ::testing::Test {
 TEST_F(IncludesTest, SearchBesideTheIncluderOnlyForQuotes) {
   write("first/b.h", "from_path");
   write("second/a.h", "#include \"b.h\"\n#include <b.h>\n");
-  write("second/b.h", "\xEF\xBB\xBF" "from_beside");
+  write("second/b.h",
+        "\xEF\xBB\xBF"
+        "from_beside");
   EXPECT_EQ(expand("#define NAME <a.h>\n#include NAME", {.include_directories = {folder / "first", folder / "second"}}),
             "from_beside from_path");
 }

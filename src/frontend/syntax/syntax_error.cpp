@@ -101,7 +101,8 @@ class Explainer {
     return token.kind == Kind::Identifier && feed_.scopes().meaning(token.text) == Scopes::Meaning::Undeclared;
   }
   bool in_declaration() const {
-    return error_.place == Place::File || error_.place == Place::Struct || feed_.starts_declaration(error_.start);
+    if (error_.place == Place::File || error_.place == Place::Struct) return true;
+    return feed_.starts_declaration(error_.place == Place::Parentheses ? error_.start + 1 : error_.start);
   }
 
   template <int Arguments>

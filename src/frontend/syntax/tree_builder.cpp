@@ -210,7 +210,7 @@ Function* TreeBuilder::begin_function(BaseType base, Declarator declarator) {
   return &storage_.functions.emplace_back(Function{std::move(base), std::move(declarator)});
 }
 
-void TreeBuilder::add_parameter(Function& function, Parameter parameter, Span span) {
+Parameter TreeBuilder::parameter(Parameter parameter, Span span) {
   parameter.range = feed_.range(span);
   Name& name = parameter.declarator.name;
   if (name.text.empty()) {
@@ -218,7 +218,7 @@ void TreeBuilder::add_parameter(Function& function, Parameter parameter, Span sp
   } else {
     feed_.scopes().declare(name.text, Scopes::Meaning::Value);
   }
-  function.parameters.push_back(std::move(parameter));
+  return parameter;
 }
 
 void TreeBuilder::spoil(const Function& function, const Invalid& parameters) {

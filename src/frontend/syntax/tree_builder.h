@@ -44,7 +44,7 @@ class TreeBuilder {
 
   /// Opens the scope of the parameters, which `function` closes.
   Function* begin_function(BaseType base, Declarator declarator);
-  void add_parameter(Function& function, Parameter parameter, Span span);
+  Parameter parameter(Parameter parameter, Span span);
   /// The parameters did not parse. The body is still parsed for its own errors, but the function becomes `Invalid`.
   void spoil(const Function& function, const Invalid& parameters);
   void set_grid(Function& function, Name word, std::vector<const Expression*> extents, Span span);

@@ -1,0 +1,18 @@
+# A plain build compiles the fuzzers without linking them, so that they keep up with the code that they call.
+function(tilec_add_fuzzer name)
+  if(TILEC_FUZZ)
+    add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+    set_target_properties(${name}_fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  else()
+    add_library(${name}_fuzzer OBJECT ${name}_fuzzer.cpp)
+  endif()
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+endfunction()
+
+tilec_add_fuzzer(syntax tilec_syntax)
+if(TARGET tilec_frontend)
+tilec_add_fuzzer(source tilec_frontend)
+endif()
+tilec_add_fuzzer(ir tilec_ir)
+tilec_add_fuzzer(npy tilec_npy tilec_support)
