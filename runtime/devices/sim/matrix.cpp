@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringSwitch.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
@@ -88,6 +89,7 @@ double decode(Element element, Bits bits) {
       return static_cast<double>(bits);
     case Element::Signed8:
     case Element::Signed32:
+    case Element::Saturating32:
       break;
   }
   return static_cast<double>(sign_extend(bits, width_of(element)));
@@ -101,7 +103,9 @@ Bits accumulate(Element element, Bits accumulator, const double* a, const double
   }
   // The manuals leave the order and rounding of the sum open. Here it is rounded once.
   for (unsigned at = 0; at < k; ++at) sum += a[at] * b[at];
-  if (element == Element::Signed32) return static_cast<std::uint32_t>(static_cast<std::int64_t>(sum));
+  if (element == Element::Saturating32) sum = std::clamp(sum, -0x1p31, 0x1p31 - 1);
+  if (element == Element::Signed32 || element == Element::Saturating32)
+    return static_cast<std::uint32_t>(static_cast<std::int64_t>(sum));
   return encode(element == Element::Half ? Format::Half : Format::Float, sum);
 }
 

@@ -12,7 +12,8 @@
 
 namespace tilec::devices::sim {
 
-enum class Element : std::uint8_t { Half, Bfloat, Tf32, Float, Double, Signed8, Unsigned8, Signed32 };
+/// An accumulator of Signed32 wraps.
+enum class Element : std::uint8_t { Half, Bfloat, Tf32, Float, Double, Signed8, Unsigned8, Signed32, Saturating32 };
 
 /// By PTX's spelling: `f16`, `tf32`, `u8`.
 std::optional<Element> find_element(llvm::StringRef name);

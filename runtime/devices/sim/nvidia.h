@@ -27,6 +27,7 @@ struct MatrixForm {
   Element a = Element::Half;
   Element b = Element::Half;
   Element c = Element::Float;
+  bool saturates = false;
 };
 
 /// `mma.sync.aligned.SHAPE.row.col`, on A's registers, then B's, then C's.

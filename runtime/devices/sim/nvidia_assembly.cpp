@@ -45,8 +45,12 @@ class Assembly {
       operands_.push_back(translator.constant(kGarbage & low_bits(total_width(type))));
     }
     for (const llvm::Value* argument : call.args()) operands_.push_back(translator.pieces(argument, 64)[0]);
+    homes_.resize(operands_.size());
+    std::iota(homes_.begin(), homes_.end(), 0);
     for (std::size_t at = 0; at < constraints.size(); ++at) {
-      if (constraints[at].hasMatchingInput()) operands_[at] = operands_[constraints[at].MatchingInput];
+      if (!constraints[at].hasMatchingInput()) continue;
+      operands_[at] = operands_[constraints[at].MatchingInput];
+      homes_[constraints[at].MatchingInput] = at;
     }
   }
 
@@ -83,7 +87,7 @@ class Assembly {
   Register& named(llvm::StringRef text) {
     std::size_t number = 0;
     if (!text.consume_front("$") || text.getAsInteger(10, number) || number >= operands_.size()) translator_.refuse();
-    return operands_[number];
+    return operands_[homes_[number]];
   }
 
   Register read(llvm::StringRef text) {
@@ -126,7 +130,9 @@ class Assembly {
       text = text.split(' ').second.ltrim();
     }
     const auto [name, rest] = text.split(' ');
-    const Words words = split(name, '.');
+    Words words = split(name, '.');
+    const bool saturates = words[0] == "mma" && llvm::is_contained(words, "satfinite");
+    if (saturates) llvm::erase(words, "satfinite");
     const Words operands = split_operands(rest);
     if (words[0] == "mov" && operands.size() == 2 && !rest.contains('{'))
       return write_list(operands[0], read(operands[1]));
@@ -140,7 +146,7 @@ class Assembly {
                operands.size() == 4) {
       Registers inputs;
       for (const llvm::StringRef list : llvm::drop_begin(operands)) inputs.append(read_list(list));
-      write_list(operands[0], emit_mma(translator_, form(words[3], words[7], words[8], words[6]), inputs));
+      write_list(operands[0], emit_mma(translator_, form(words[3], words[7], words[8], words[6], saturates), inputs));
     } else if (name.starts_with("wgmma.mma_async.sync.aligned.") && words.size() == 8 && operands.size() >= 4) {
       translate_wgmma(form(words[4], words[6], words[7], words[5]), operands);
     } else if (name == "wgmma.wait_group.sync.aligned" && operands.size() == 1) {
@@ -173,9 +179,10 @@ class Assembly {
     }
   }
 
-  MatrixForm form(llvm::StringRef shape, llvm::StringRef a, llvm::StringRef b, llvm::StringRef c) const {
+  MatrixForm form(llvm::StringRef shape, llvm::StringRef a, llvm::StringRef b, llvm::StringRef c,
+                  bool saturates = false) const {
     if (!find_element(a) || !find_element(b) || !find_element(c)) translator_.refuse();
-    return {shape, *find_element(a), *find_element(b), *find_element(c)};
+    return {shape, *find_element(a), *find_element(b), *find_element(c), saturates};
   }
 
   /// The operands are D, A, B and whether to add; for floating types the signs of A and B; and for 16-bit types
@@ -193,6 +200,8 @@ class Assembly {
   const llvm::CallInst& call_;
   /// What `$0`, `$1`, … hold now: the outputs, then the inputs.
   std::vector<Register> operands_;
+  /// An input that is tied to an output is another name for it.
+  std::vector<std::size_t> homes_;
   std::optional<Register> predicate_;
 };
 

@@ -239,10 +239,14 @@ Registers emit_mma(Translator& translator, const MatrixForm& form, llvm::ArrayRe
   const Registers a = take(m * k, form.a);
   const Registers b = take(n * k, form.b);
   const Registers c = unpack(translator, operands, form.c);
-  const Registers d = emit_matrix_product(
-      translator,
-      {m, n, k, {form.a, operand_map(form.a, m)}, {form.b, operand_map(form.b, n)}, {form.c, place_accumulator}}, a, b,
-      c);
+  const Registers d = emit_matrix_product(translator,
+                                          {m,
+                                           n,
+                                           k,
+                                           {form.a, operand_map(form.a, m)},
+                                           {form.b, operand_map(form.b, n)},
+                                           {form.saturates ? Element::Saturating32 : form.c, place_accumulator}},
+                                          a, b, c);
   return translator.repack(d, Widths(d.size(), width_of(form.c)), Widths(operands.size(), register_width(form.c)));
 }
 

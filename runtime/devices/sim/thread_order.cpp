@@ -12,21 +12,27 @@ void ThreadOrder::for_each_order(Memories memories, Visit visit) {
 
 void ThreadOrder::Order::acquire(WarpOrder& warp) const {
   for (std::size_t other = 0; other < warps.size(); ++other) {
-    warp.view.seen[other] = std::max(warp.view.seen[other], published[other]);
+    Times& seen = warp.view.seen[other];
+    seen = {std::max(seen[0], published[other][0]), std::max(seen[1], published[other][1])};
   }
 }
 
 void ThreadOrder::start(unsigned warps) {
   WarpOrder fresh;
-  fresh.view.seen.fill(1);
+  fresh.view.seen.fill({1, 1});
   for (Order& order : orders_) {
     order.warps.assign(warps, fresh);
-    order.published.fill(1);
+    order.published.fill({1, 1});
   }
 }
 
 void ThreadOrder::release(unsigned warp, Memories memories) {
-  for_each_order(memories, [&](Order& order) { order.warps[warp].released = ++order.warps[warp].view.now; });
+  for_each_order(memories, [&](Order& order) { order.warps[warp].released.fill(++order.warps[warp].view.now); });
+}
+
+void ThreadOrder::release_shared_loads(unsigned warp) {
+  WarpOrder& order = orders_[0].warps[warp];
+  order.released[0] = ++order.view.now;
 }
 
 void ThreadOrder::acquire(unsigned warp, Memories memories) {
@@ -49,7 +55,7 @@ void ThreadOrder::pass_barrier() {
 }
 
 void ThreadOrder::synchronize_lanes(unsigned warp) {
-  for (Order& order : orders_) order.warps[warp].view.seen[warp] = ++order.warps[warp].view.now;
+  for (Order& order : orders_) order.warps[warp].view.seen[warp].fill(++order.warps[warp].view.now);
 }
 
 }  // namespace tilec::devices::sim

@@ -17,16 +17,20 @@ class ThreadOrder {
   using Time = std::uint32_t;
   static constexpr unsigned kMostWarps = 32;
 
+  /// A time for a warp's loads, and one for its writes.
+  using Times = std::array<Time, 2>;
+
   /// What one warp knows of one memory.
   struct View {
     Time now = 1;
     /// By warp: its accesses stamped before this come before what this warp does next.
-    std::array<Time, kMostWarps> seen = {};
+    std::array<Times, kMostWarps> seen = {};
   };
 
   void start(unsigned warps);
 
   void release(unsigned warp, Memories memories);
+  void release_shared_loads(unsigned warp);
   void acquire(unsigned warp, Memories memories);
   /// Releases, and acquires as soon as the next barrier has passed.
   void drain(unsigned warp, Memories memories);
@@ -42,13 +46,13 @@ class ThreadOrder {
  private:
   struct WarpOrder {
     View view;
-    Time released = 1;
+    Times released = {1, 1};
     bool is_drained = false;
   };
   struct Order {
     std::vector<WarpOrder> warps;
     /// By warp: what it had released at the latest barrier.
-    std::array<Time, kMostWarps> published = {};
+    std::array<Times, kMostWarps> published = {};
 
     void acquire(WarpOrder& warp) const;
   };

@@ -47,7 +47,7 @@ void ThreadRaces::for_each_cell(std::uint64_t address, unsigned bytes, Visit vis
 }
 
 inline bool ThreadRaces::is_unordered(const Record& record, const ThreadOrder::View& view) const {
-  return record.time >= view.seen[record.thread >> warp_shift_];
+  return record.time >= view.seen[record.thread >> warp_shift_][record.is_write];
 }
 
 inline void ThreadRaces::remember(Records& records, const Record& record, const ThreadOrder::View& view) const {

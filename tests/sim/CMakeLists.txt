@@ -1,0 +1,1 @@
+tilec_add_tests(sim DEPENDS tilec_device_sim)
