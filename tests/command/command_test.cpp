@@ -1,0 +1,170 @@
+// What the command does beyond the conformance cases.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <set>
+#include <string>
+
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+class Command : public testing::Test {
+ protected:
+  Command() {
+    std::string pattern = fs::temp_directory_path() / "tilec-XXXXXX";
+    folder = mkdtemp(pattern.data());
+    write("k.tl", "kernel void k(int* X, int N) grid(1) { X[N] += 10; }");
+  }
+  ~Command() override { fs::remove_all(folder); }
+
+  void write(const std::string& name, const std::string& text) const { std::ofstream(folder / name) << text; }
+
+  std::string read(const std::string& name) const {
+    std::ifstream file(folder / name);
+    return {std::istreambuf_iterator<char>(file), {}};
+  }
+
+  std::set<std::string> files() const {
+    std::set<std::string> names;
+    for (const auto& entry : fs::directory_iterator(folder)) names.insert(entry.path().filename());
+    return names;
+  }
+
+  /// Runs a line of shell in which `tilec` is the command under test, and gives its exit status.
+  int shell(const std::string& line) {
+    const std::string script =
+        "cd '" + folder.string() + "' && tilec() { '" TILEC_COMMAND "' \"$@\"; } && { " + line + "; } >out 2>err";
+    const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor): the line is the test's own
+    out = read("out");
+    err = read("err");
+    fs::remove(folder / "out");
+    fs::remove(folder / "err");
+    return WEXITSTATUS(status);
+  }
+
+  fs::path folder;
+  std::string out;
+  std::string err;
+};
+
+TEST_F(Command, HelpAndVersionGoToStandardOutput) {
+  EXPECT_EQ(shell("tilec --help"), 0);
+  EXPECT_THAT(out, AllOf(HasSubstr("--emit"), HasSubstr("tilec bench")));
+  EXPECT_EQ(shell("tilec run --help"), 0);
+  EXPECT_THAT(out, AllOf(HasSubstr("zeros:"), Not(HasSubstr("--emit"))));
+  EXPECT_EQ(shell("tilec --version"), 0);
+  EXPECT_THAT(out, StartsWith("tilec 0."));
+}
+
+TEST_F(Command, AWrongCommandLineNamesTheWord) {
+  EXPECT_EQ(shell("tilec rnu k.tl"), 2);
+  EXPECT_THAT(err, HasSubstr("unknown command 'rnu'"));
+  EXPECT_EQ(shell("tilec check k.tl -Wall"), 2);
+  EXPECT_THAT(err, HasSubstr("-Wall"));
+  EXPECT_EQ(shell("tilec run k.tl --threads 0"), 2);
+  EXPECT_THAT(err, HasSubstr("--threads"));
+}
+
+TEST_F(Command, PrintShowsBuffersInTheirShapeAndType) {
+  write("k.tl",
+        "struct P { char c; bfloat16 v; }; kernel void k(int* X, P* S, bool* B, int* Absent) grid(1) { X[1] = "
+        "-!Absent; }");
+  EXPECT_EQ(shell("tilec run k.tl --device interp --arg X=iota:2x3 --arg S=iota:2 --arg B=ones:1 --arg Absent=null "
+                  "--print X --print S --print B"),
+            0)
+      << err;
+  EXPECT_EQ(out, "X = [[0, -1, 2],\n     [3, 4, 5]]\nS = [(0, 0), (1, 1)]\nB = [true]\n");
+}
+
+TEST_F(Command, ABufferOfStructsIsWrittenAsRecordsAndReadsBack) {
+  write("k.tl", "struct P { char c; float v; }; kernel void k(P* S) grid(1) { S->v += 0.5; }");
+  EXPECT_EQ(shell("tilec run k.tl --device interp --arg S=ones:1 --out S=s.npy && tilec run k.tl --device interp --arg "
+                  "S=s.npy --print S"),
+            0)
+      << err;
+  EXPECT_THAT(read("s.npy"), HasSubstr("[('c', '|i1'), ('', '|V3'), ('v', '<f4')]"));
+  EXPECT_EQ(out, "S = [(1, 2)]\n");
+}
+
+TEST_F(Command, TheGridMayNameArgumentsMetaparametersAndMacros) {
+  write("k.tl",
+        "tunable int UNUSED = {3}; kernel void k(int* X, int N) { X[0] = get_num_programs(0); X[1] = "
+        "get_num_programs(1); }");
+  EXPECT_EQ(shell("tilec run k.tl --device interp -DTM=4 --arg X=zeros:2 --arg N=9 '--grid=cdiv(N, TM), UNUSED * "
+                  "NUM_WARPS' --print X"),
+            0)
+      << err;
+  EXPECT_EQ(out, "X = [3, 12]\n");
+}
+
+TEST_F(Command, OneResultThatCannotBeWrittenLeavesTheOthersAsTheyWere) {
+  write("old.npy", "yesterday");
+  EXPECT_EQ(
+      shell(
+          "ulimit -f 8; tilec run k.tl --device interp --arg X=zeros:99999 --arg N=0 --out X=old.npy --out X=new.npy"),
+      1);
+  EXPECT_THAT(err, HasSubstr("old.npy"));
+  EXPECT_EQ(shell("tilec run k.tl --device interp --arg X=zeros:9 --arg N=0 --out X=old.npy --out X=/dev/full"), 1);
+  EXPECT_EQ(read("old.npy"), "yesterday");
+  EXPECT_THAT(files(), ElementsAre("k.tl", "old.npy"));
+}
+
+TEST_F(Command, AResultGoesThroughALinkAndKeepsItsFilesPermissions) {
+  write("real.npy", "");
+  fs::permissions(folder / "real.npy", fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink("real.npy", folder / "link.npy");
+  EXPECT_EQ(shell("tilec run k.tl --device interp --arg X=zeros:1 --arg N=0 --out X=link.npy"), 0) << err;
+  EXPECT_TRUE(fs::is_symlink(folder / "link.npy"));
+  EXPECT_THAT(read("real.npy"), StartsWith("\x93NUMPY"));
+  EXPECT_EQ(fs::status(folder / "real.npy").permissions(), fs::perms::owner_read | fs::perms::owner_write);
+}
+
+TEST_F(Command, OutputThatIsLostIsAnError) {
+  EXPECT_EQ(shell("tilec k.tl --emit ir >/dev/full"), 1);
+  write("k.tl", R"(kernel void k() grid(1) { printf("hello\n"); })");
+  EXPECT_EQ(shell("tilec run k.tl --device interp >/dev/full"), 1);
+}
+
+TEST_F(Command, AKernelThatCrashesTheCpuIsAFault) {
+  EXPECT_EQ(shell("tilec run k.tl --device cpu --arg X=null --arg N=3 --grid 64"), 3);
+  EXPECT_THAT(err, AllOf(HasSubstr("out of bounds"), HasSubstr("--device interp")));
+}
+
+TEST_F(Command, TheOutputsEndingPicksWhatIsEmitted) {
+  EXPECT_EQ(shell("for o in k.tir k.ll k.s k.hsaco; do tilec k.tl --target gfx942 -o $o || exit; done"), 0) << err;
+  EXPECT_THAT(read("k.tir"), StartsWith("tir 1"));
+  EXPECT_THAT(read("k.ll"), HasSubstr("amdgpu_kernel"));
+  EXPECT_THAT(read("k.s"), HasSubstr("s_endpgm"));
+  EXPECT_THAT(read("k.hsaco"), StartsWith("\177ELF"));
+}
+
+TEST_F(Command, IrTextRunsFromStandardInput) {
+  EXPECT_EQ(shell("tilec k.tl --emit ir | tilec run - --device cpu --arg X=iota:2 --arg N=1 --print X"), 0) << err;
+  EXPECT_EQ(out, "X = [0, 11]\n");
+}
+
+TEST_F(Command, BenchGivesRatesAndKeepsTheKernelsOutputOutOfItsJson) {
+  write("k.tl", R"(kernel void k(int N) grid(1) { printf("hello\n"); })");
+  EXPECT_EQ(shell("tilec bench k.tl --device cpu --arg N=5 --flops '2*N*N' --bytes N --json"), 0) << err;
+  EXPECT_THAT(out, AllOf(StartsWith("{"), HasSubstr("\"tflops\""), HasSubstr("\"gb_per_s\""), Not(HasSubstr("hello"))));
+}
+
+TEST_F(Command, DevicesListsThoseOnTheHost) {
+  EXPECT_EQ(shell("tilec devices"), 0);
+  EXPECT_THAT("\n" + out,
+              AllOf(HasSubstr("\ncpu "), HasSubstr("\ninterp "), HasSubstr("\nsim:gfx1201 "), HasSubstr("(auto)")));
+}
+
+}  // namespace

@@ -1,0 +1,10 @@
+if(NOT TARGET tilec_frontend)
+  return()
+endif()
+tilec_add_tests(examples DEPENDS tilec_test_fixture)
+target_compile_definitions(examples_tests PRIVATE EXAMPLES_FOLDER="${PROJECT_SOURCE_DIR}/examples")
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_test(NAME examples.add COMMAND example_add)
+  add_test(NAME examples.matmul COMMAND example_matmul)
+endif()

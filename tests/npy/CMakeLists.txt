@@ -1,0 +1,1 @@
+tilec_add_tests(npy DEPENDS tilec_npy)
