@@ -6,7 +6,7 @@ set(libclc_functions
   _Z3expd _Z4exp2d _Z3logd _Z4log2d _Z4tanhd
   _Z5expm1f _Z5expm1d _Z5log1pf _Z5log1pd _Z3erff _Z3erfd
   _Z3sinf _Z3sind _Z3cosf _Z3cosd _Z3tanf _Z3tand
-  _Z3powff _Z3powdd _Z5atan2ff _Z5atan2dd _Z4fmodff _Z4fmoddd)
+  _Z3powff _Z3powdd _Z5atan2ff _Z5atan2dd _Z4fmoddd)
 list(TRANSFORM libclc_functions PREPEND --func= OUTPUT_VARIABLE extract_options)
 list(JOIN libclc_functions , public_functions)
 

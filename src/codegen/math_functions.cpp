@@ -141,6 +141,26 @@ class Functions {
     return mad(mad(b_.CreateFNeg(bottom), quotient, top), inverse, quotient);
   }
 
+  /// The IR spells these functions as C does. The rest mends what libclc 22 gets wrong.
+  Value* from_library(Opcode opcode, llvm::ArrayRef<Value*> x) {
+    const auto call = [&](llvm::ArrayRef<Value*> operands) {
+      return call_math_library(b_, ir::info(opcode).name, operands);
+    };
+    if (target_.library == MathLibrary::Libm) return call(x);
+    if (is_float()) {
+      if (opcode != Opcode::FMod) return call(x);
+      // It misreads a denormal divisor.
+      llvm::Type* wide = type_->getWithNewType(b_.getDoubleTy());
+      return b_.CreateFPTrunc(call({b_.CreateFPExt(x[0], wide), b_.CreateFPExt(x[1], wide)}), type_);
+    }
+    // It overflows inside on the largest powers, which give what any even one this large does.
+    if (opcode == Opcode::Pow) return call({x[0], clamp(x[1], -0x1p70, 0x1p70)});
+    const bool loses_sign_of_zero =
+        opcode == Opcode::Sin || opcode == Opcode::Tan || opcode == Opcode::Expm1 || opcode == Opcode::Erf;
+    Value* result = call(x);
+    return loses_sign_of_zero ? b_.CreateSelect(b_.CreateFCmpOEQ(x[0], real(0)), x[0], result) : result;
+  }
+
  private:
   bool has(intrinsic::ID instruction) const { return instruction != intrinsic::not_intrinsic && type_->isFloatTy(); }
   Value* hardware(intrinsic::ID instruction, Value* x) { return b_.CreateIntrinsic(type_, instruction, {x}); }
@@ -252,8 +272,7 @@ Value* emit_math_function(const Arithmetic& arithmetic, Opcode opcode, llvm::Arr
       break;
   }
   Value* result = functions.is_float() ? emit_float_function(functions, opcode, x) : nullptr;
-  // The IR spells the remaining functions as C does.
-  return result != nullptr ? result : call_math_library(b, ir::info(opcode).name, operands);
+  return result != nullptr ? result : functions.from_library(opcode, operands);
 }
 
 Value* emit_division(const Arithmetic& arithmetic, Value* a, Value* b) {

@@ -1,0 +1,1 @@
+tilec_add_tests(codegen DEPENDS tilec_codegen tilec_device_jit)

@@ -1,0 +1,61 @@
+#include "runtime/devices/cpu/thread_pool.h"
+
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <thread>
+#include <vector>
+
+#include "runtime/devices/cpu/cores.h"
+
+namespace tilec::devices::cpu {
+namespace {
+
+struct CountingJob final : Job {
+  explicit CountingJob(std::int64_t items) : runs(items) {}
+  void run(std::int64_t first, std::int64_t last, int /*thread*/) const noexcept override {
+    for (std::int64_t item = first; item < last; ++item) ++runs[item];
+  }
+
+  mutable std::vector<int> runs;
+};
+
+/// No item ends until all have started, so each needs a thread of its own.
+struct MeetingJob final : Job {
+  void run(std::int64_t /*first*/, std::int64_t /*last*/, int thread) const noexcept override {
+    present |= 1 << thread;
+    while (present != 0b111) std::this_thread::yield();
+  }
+
+  mutable std::atomic<int> present = 0;
+};
+
+TEST(ThreadPool, RunsEachItemOnce) {
+  ThreadPool pool(4);
+  for (int job = 0; job < 3000; ++job) {
+    const CountingJob counting(1 + job % 97);
+    pool.run(counting, std::ssize(counting.runs));
+    ASSERT_THAT(counting.runs, testing::Each(1));
+  }
+}
+
+TEST(ThreadPool, WakesWorkersThatHaveGoneToSleep) {
+  ThreadPool pool(3);
+  for (int job = 0; job < 3; ++job) {
+    const MeetingJob meeting;
+    pool.run(meeting, 3);
+    EXPECT_EQ(meeting.present, 0b111);
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+TEST(Cores, AQuotaRoundsUp) {
+  EXPECT_EQ(cores_in_quota("150000 100000"), 2);
+  EXPECT_EQ(cores_in_quota("100000 100000"), 1);
+  EXPECT_EQ(cores_in_quota("max 100000"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace tilec::devices::cpu
