@@ -1,0 +1,1 @@
+tilec_add_library(amdgpu DEPENDS tilec_gpu tilec_lld)

@@ -1,0 +1,1 @@
+tilec_add_library(gpu DEPENDS tilec_codegen tilec_analysis tilec_transform)

@@ -1,0 +1,47 @@
+#pragma once
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/type.h"
+
+namespace tilec::codegen::gpu {
+
+/// Which element of a matrix each register and lane of a warp holds. Each word names the bit of a coordinate that
+/// one bit of the register or lane number gives, lowest first: with lanes "k1 k2 m0 m1 m2", lane 6 has k = 4 and
+/// m = 1. `-` is a lane bit that replicates.
+struct Fragment {
+  std::string_view registers;
+  std::string_view lanes;
+};
+
+/// An instruction by which one warp computes c[m, n] += a[m, k] @ b[k, n].
+struct MatrixInstruction {
+  std::string_view intrinsic;
+  ir::Element operand;
+  int m;
+  int n;
+  int k;
+  Fragment a;
+  Fragment b;
+  Fragment c;
+  bool takes_unsigned = false;
+  /// It cuts its operands to 10 mantissa bits.
+  bool is_tf32 = false;
+};
+
+/// What the passes must know about a GPU.
+struct Chip {
+  std::string name;
+  int warp_size = 32;
+  /// The most that one block can have.
+  std::int64_t shared_bytes = 0;
+  /// The best first.
+  std::vector<MatrixInstruction> matrix_instructions;
+};
+
+/// The widest load or store of one thread.
+constexpr int kVectorBytes = 16;
+
+}  // namespace tilec::codegen::gpu

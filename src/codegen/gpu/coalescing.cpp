@@ -1,0 +1,98 @@
+#include "codegen/gpu/coalescing.h"
+
+#include <algorithm>
+
+#include "codegen/gpu/chip.h"
+
+namespace tilec::codegen::gpu {
+namespace {
+
+using ir::Opcode;
+
+constexpr int kSectorBytes = 32;
+
+const ir::Shape& shape_of(const ir::Op& access) { return access.operands[0]->type.shape; }
+
+int element_bytes(const ir::Op& access) {
+  return ir::byte_size((access.results.empty() ? access.operands[1] : access.result())->type.element);
+}
+
+}  // namespace
+
+bool is_atomic(Opcode opcode) {
+  return opcode == Opcode::Atomic || opcode == Opcode::AtomicCas || opcode == Opcode::AtomicLoad ||
+         opcode == Opcode::AtomicStore;
+}
+
+bool accesses_memory(Opcode opcode) { return opcode == Opcode::Load || opcode == Opcode::Store || is_atomic(opcode); }
+
+Coalescing::Coalescing(const ir::Function& function) : facts_(function), block_(function) {
+  ir::walk(function.body, [&](const ir::Op& op) {
+    if (const auto axis = accesses_memory(op.opcode) ? fastest_axis(op) : std::nullopt) {
+      std::int64_t& vector = vectors_[{op.operands[0]->type.size(), axis_shift(shape_of(op), *axis)}];
+      vector = std::max(vector, widest_vector(op, *axis));
+    }
+  });
+  // Warp operations want neighbouring elements in neighbouring lanes.
+  ir::walk(function.body, [&](const ir::Op& op) {
+    if (op.opcode == Opcode::Shuffle || op.opcode == Opcode::Ballot) vectors_.erase({op.result()->type.size(), 0});
+  });
+}
+
+std::int64_t Coalescing::contiguous_run(const ir::Op& access, int axis) const {
+  return facts_.contiguous_run(access.operands[0], axis, element_bytes(access));
+}
+
+std::int64_t Coalescing::widest_vector(const ir::Op& access, int axis) const {
+  if (is_atomic(access.opcode)) return 1;
+  return std::min({facts_.aligned_run(access.operands[0], axis, element_bytes(access)),
+                   facts_.constancy(access.operands.back(), axis), std::int64_t{kVectorBytes / element_bytes(access)}});
+}
+
+std::optional<int> Coalescing::fastest_axis(const ir::Op& access) const {
+  std::optional<int> fastest;
+  std::int64_t longest = 1;
+  for (int axis = access.operands[0]->type.rank() - 1; axis >= 0; --axis) {
+    if (const std::int64_t run = contiguous_run(access, axis); run > longest) {
+      longest = run;
+      fastest = axis;
+    }
+  }
+  return fastest;
+}
+
+Layout Coalescing::along(const ir::Shape& shape, int axis) const {
+  const auto found = vectors_.find({ir::element_count(shape), axis_shift(shape, axis)});
+  return blocked(shape, axis, found == vectors_.end() ? 1 : found->second, block_);
+}
+
+std::optional<Layout> Coalescing::preferred(const ir::Op& access) const {
+  const auto axis = fastest_axis(access);
+  return axis ? std::optional(along(shape_of(access), *axis)) : std::nullopt;
+}
+
+Layout Coalescing::usual(const ir::Shape& shape) const { return along(shape, static_cast<int>(shape.size()) - 1); }
+
+bool Coalescing::suits(const ir::Op& access, const Layout& layout) const {
+  const auto axis = fastest_axis(access);
+  if (!axis) return true;
+  const Bits at_once = vector_bits(access, layout) | union_of(layout.lanes);
+  const std::int64_t wanted =
+      std::min<std::int64_t>(contiguous_run(access, *axis), kSectorBytes / element_bytes(access));
+  return (lowest_bits(axis_bits(shape_of(access), *axis), log2_of(wanted)) & ~at_once) == 0;
+}
+
+Bits Coalescing::vector_bits(const ir::Op& access, const Layout& layout) const {
+  const auto axis = fastest_axis(access);
+  if (!axis) return 0;
+  const Bits bits = axis_bits(shape_of(access), *axis);
+  const int in_registers = std::countr_one(extract_bits(register_bits(layout), bits));
+  return lowest_bits(bits, std::min(in_registers, log2_of(widest_vector(access, *axis))));
+}
+
+bool Coalescing::has_distinct_addresses(const ir::Op& access) const {
+  const auto axis = fastest_axis(access);
+  return axis && contiguous_run(access, *axis) == access.operands[0]->type.size();
+}
+
+}  // namespace tilec::codegen::gpu

@@ -1,0 +1,46 @@
+#pragma once
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "analysis/axis_facts.h"
+#include "codegen/gpu/layouts.h"
+
+namespace tilec::codegen::gpu {
+
+bool is_atomic(ir::Opcode opcode);
+/// A load, a store or an atomic.
+bool accesses_memory(ir::Opcode opcode);
+
+/// The layouts in which a kernel's global accesses are fast: those that give a warp neighbouring addresses, and each
+/// thread as many as one instruction can move.
+class Coalescing {
+ public:
+  explicit Coalescing(const ir::Function& function);
+
+  /// The best layout for an access, or nothing if its addresses are not known to be consecutive along any axis.
+  std::optional<Layout> preferred(const ir::Op& access) const;
+  /// For a tile that nothing else decides. It agrees with the accesses to tiles of its size.
+  Layout usual(const ir::Shape& shape) const;
+  /// Whether each instruction of the access would use whole 32-byte sectors, so that converting would gain little.
+  bool suits(const ir::Op& access, const Layout& layout) const;
+  /// The bits, all of them registers, over which one instruction can run.
+  Bits vector_bits(const ir::Op& access, const Layout& layout) const;
+  /// Whether the elements of `access` are known to have different addresses.
+  bool has_distinct_addresses(const ir::Op& access) const;
+
+ private:
+  std::int64_t contiguous_run(const ir::Op& access, int axis) const;
+  std::int64_t widest_vector(const ir::Op& access, int axis) const;
+  std::optional<int> fastest_axis(const ir::Op& access) const;
+  Layout along(const ir::Shape& shape, int axis) const;
+
+  analysis::AxisFacts facts_;
+  Block block_;
+  /// By a tile's size and the shift of its fastest axis. All accesses of a kind share one vector length, so that
+  /// elementwise work between them, on any types, converts nothing.
+  std::map<std::pair<std::int64_t, int>, std::int64_t> vectors_;
+};
+
+}  // namespace tilec::codegen::gpu

@@ -1,0 +1,118 @@
+#include "codegen/gpu/dot_plan.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace tilec::codegen::gpu {
+namespace {
+
+/// The bits of a matrix's last two axes and of those before them, with the letters that fragments call them by.
+struct Axes {
+  Axes(const ir::Type& type, std::string_view letters)
+      : rows(axis_bits(type.shape, type.rank() - 2)),
+        columns(axis_bits(type.shape, type.rank() - 1)),
+        batch(all_bits(type.shape) & ~rows & ~columns),
+        letters(letters) {}
+
+  Bases parse(std::string_view words) const {
+    Bases bases;
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      if (words[at] == '-') bases.push_back(0);
+      if (words[at] == letters[0]) bases.push_back(lowest_bit(rows) << (words[at + 1] - '0'));
+      if (words[at] == letters[1]) bases.push_back(lowest_bit(columns) << (words[at + 1] - '0'));
+    }
+    return bases;
+  }
+
+  Bits rows;
+  Bits columns;
+  Bits batch;
+  std::string_view letters;
+};
+
+Bits highest_bits(Bits bits, int count) { return bits ^ lowest_bits(bits, std::popcount(bits) - count); }
+
+/// Each thread takes a block as near to square as can be, so that a value read serves the most FMAs.
+Layout fma_layout(const Axes& axes, Block block) {
+  const Bits all = axes.rows | axes.columns | axes.batch;
+  const int spare = std::max(0, std::popcount(all) - block.lane_bits - block.warp_bits);
+  const int tall = std::min(std::popcount(axes.rows), spare - std::min(std::popcount(axes.columns), (spare + 1) / 2));
+  const int wide = std::min(std::popcount(axes.columns), spare - tall);
+  const int run = std::min(wide, 2);
+  const Bits registers = lowest_bits(axes.columns, run) | highest_bits(axes.columns, wide - run) |
+                         highest_bits(axes.rows, tall) | highest_bits(axes.batch, spare - tall - wide);
+  Bases threads = split_bits(all & ~registers);
+  threads.resize(block.lane_bits + block.warp_bits);
+  return {.registers = split_bits(registers),
+          .lanes = Bases(threads.begin(), threads.begin() + block.lane_bits),
+          .warps = Bases(threads.begin() + block.lane_bits, threads.end())};
+}
+
+/// `kept` is the result's rows for a, and its columns for b; `depth` is the operand's K.
+DotMatrix plan_operand(const Axes& operand, Bits depth, const Axes& result, Bits kept, const Layout& accumulator,
+                       const Fragment* fragment) {
+  const Bits all = result.rows | result.columns | result.batch;
+  DotMatrix matrix;
+  matrix.from_depth = split_bits(depth);
+  matrix.from_result = compose(without_bits(all, all & ~kept & ~result.batch),
+                               split_bits((operand.rows | operand.columns | operand.batch) & ~depth));
+  matrix.layout = renamed(accumulator, matrix.from_result);
+  if (fragment != nullptr) {
+    matrix.fragment = operand.parse(fragment->registers);
+    matrix.layout.lanes = operand.parse(fragment->lanes);
+  }
+  const Bits held = operand.rows | operand.columns | operand.batch;
+  matrix.layout.registers = split_bits(held & ~union_of(thread_bases(matrix.layout)));
+  return matrix;
+}
+
+}  // namespace
+
+const MatrixInstruction* choose_instruction(const Chip& chip, const ir::Op& dot) {
+  const ir::Type& a = dot.operands[0]->type;
+  const ir::Shape& b = dot.operands[1]->type.shape;
+  const bool is_unsigned = dot.attribute("a_unsigned") != 0 || dot.attribute("b_unsigned") != 0;
+  const auto found = std::ranges::find_if(chip.matrix_instructions, [&](const MatrixInstruction& instruction) {
+    return instruction.operand == a.element && (instruction.takes_unsigned || !is_unsigned) &&
+           (!instruction.is_tf32 || dot.attribute("tf32") != 0) && instruction.m <= a.shape[a.rank() - 2] &&
+           instruction.n <= b.back() && instruction.k <= a.shape.back();
+  });
+  return found == chip.matrix_instructions.end() ? nullptr : &*found;
+}
+
+Layout accumulator_layout(const Chip& chip, const ir::Op& dot, Block block, bool whole_rows) {
+  const ir::Type& type = dot.result()->type;
+  const Axes axes(type, "mn");
+  const MatrixInstruction* instruction = choose_instruction(chip, dot);
+  if (instruction == nullptr) return fma_layout(axes, block);
+
+  Layout layout{.lanes = axes.parse(instruction->c.lanes)};
+  Bits rest = all_bits(type.shape) & ~union_of(layout.lanes);
+  const Bits fragment = union_of(axes.parse(instruction->c.registers));
+  for (int warp = 0; warp < block.warp_bits; ++warp) {
+    const Bits free = rest & ~fragment;
+    const Bits warps = union_of(layout.warps);
+    const bool taller = std::popcount(axes.rows & ~warps) >= std::popcount(axes.columns & ~warps);
+    Bits choices = free & axes.batch;
+    if (choices == 0) choices = free & (whole_rows || taller ? axes.rows : axes.columns);
+    if (choices == 0) choices = free;
+    layout.warps.push_back(std::bit_floor(choices));
+    rest ^= layout.warps.back();
+  }
+  layout.registers = split_bits(rest);
+  return layout;
+}
+
+DotPlan plan_dot(const Chip& chip, const ir::Op& dot, const Layout& accumulator) {
+  const MatrixInstruction* instruction = choose_instruction(chip, dot);
+  const Axes a(dot.operands[0]->type, "mk");
+  const Axes b(dot.operands[1]->type, "kn");
+  const Axes c(dot.result()->type, "mn");
+  const bool fma = instruction == nullptr;
+  return {.instruction = instruction,
+          .a = plan_operand(a, a.columns, c, c.rows, accumulator, fma ? nullptr : &instruction->a),
+          .b = plan_operand(b, b.rows, c, c.columns, accumulator, fma ? nullptr : &instruction->b),
+          .result_fragment = fma ? Bases() : c.parse(instruction->c.registers)};
+}
+
+}  // namespace tilec::codegen::gpu

@@ -1,0 +1,1 @@
+tilec_add_library(nvptx DEPENDS tilec_gpu)

@@ -1,0 +1,21 @@
+#pragma once
+#include <string_view>
+
+#include "codegen/gpu/chip.h"
+
+namespace tilec::codegen::nvptx {
+
+struct Architecture {
+  std::string_view name;
+  /// 80 for sm_80.
+  int capability;
+  /// The lowest that has what we emit, since a driver refuses PTX newer than itself.
+  int ptx_version;
+  /// For one block, once it opts in.
+  int shared_kib;
+};
+
+const Architecture& find_architecture(std::string_view name);
+gpu::Chip describe(const Architecture& architecture);
+
+}  // namespace tilec::codegen::nvptx
