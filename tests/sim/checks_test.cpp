@@ -190,6 +190,21 @@ TEST_P(Checks, ALongLoopOfAtomicsThatChangeNothingIsNoDeadlock) {
             "");
 }
 
+TEST(Deadlock, AWaitThatNeverRepeatsItselfIsGivenUp) {
+  EXPECT_THAT((Simulation{.body = R"(
+      br label %loop
+    loop:
+      %n = phi i64 [1, %entry], [%next, %loop]
+      %flag = load atomic i64, ptr addrspace(1) %x monotonic, align 8
+      %next = add i64 %n, 1
+      %again = icmp ult i64 %flag, %n
+      br i1 %again, label %loop, label %done
+    done:)",
+                          .options = {.threads = 1}}
+                   .complaint()),
+              HasSubstr("k.tl:4: fault: deadlock"));
+}
+
 TEST(AmdBarrier, OrdersStoresOnlyWithBothFencesOrAWait) {
   const auto complaint = [](const std::string& memory, const std::string& before, const std::string& after) {
     const std::string between = before + "\ncall void @llvm.amdgcn.s.barrier()\n" + after;

@@ -1,5 +1,6 @@
 // Loads, stores, atomics and fences.
 
+#include <fmt/format.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/MemoryModelRelaxationAnnotations.h>
@@ -22,6 +23,8 @@ using llvm::AtomicRMWInst;
 using llvm::Instruction;
 
 constexpr std::uint64_t kLongestCopy = 1 << 16;
+/// A wait that is steered by a count of its tries is never seen to spin, so it is given up after this many.
+constexpr int kMostIdleAtomics = 1 << 22;
 
 /// Calls `visit` with a size that the compiler knows, for the sizes that are common.
 template <typename Visit>
@@ -158,6 +161,10 @@ Register emit_atomic(Translator& translator, const Instruction& instruction, llv
   Registers inputs(address_and_operands);
   inputs.resize(3, inputs.back());
   const Register old = translator.emit(inputs, 1, [access, update = std::move(update)](Warp& warp) {
+    if (++warp.block().grid().idle_atomics > kMostIdleAtomics) {
+      warp.fail(FaultKind::Deadlock, first_lane(warp.active()),
+                fmt::format("{} atomics in a row have changed nothing", kMostIdleAtomics));
+    }
     // The hardware promises no order among the lanes of one instruction.
     const unsigned start = warp.block().grid().random() % warp.size();
     for (unsigned turn = 0; turn < warp.size(); ++turn) {

@@ -3,10 +3,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <cstring>
 #include <string_view>
 #include <utility>
 
 #include "runtime/devices/sim/amd.h"
+#include "runtime/devices/sim/block.h"
 #include "runtime/devices/sim/matrix.h"
 
 namespace tilec::devices::sim {
@@ -106,9 +109,33 @@ Result translate_wmma(Translator& translator, const llvm::CallInst& call, llvm::
       is_integer ? std::array{1U, 3U, 4U} : std::array{0U, 1U, 2U});
 }
 
+/// Each lane loads 8 bytes. Those of 16 lanes form a matrix of 16 columns, and each lane receives one column.
+Registers translate_transposing_load(Translator& translator, const llvm::CallInst& call, unsigned element_bytes) {
+  constexpr unsigned kColumns = 16;
+  constexpr unsigned kBytes = 8;
+  translator.require_support(translator.gpu().version == 0x950);
+  const Registers column =
+      translator.emit(translator.scalar_operand(0), kBytes / element_bytes, [element_bytes](Warp& warp) {
+        if (!warp.gather(warp.present(), "transposing load")) return;
+        const std::byte* data =
+            warp.block().memory().load(warp, {Space::Shared, kBytes, kBytes}, warp.active(), warp.input(0));
+        for (unsigned row = 0; row < warp.step().outputs; ++row) {
+          warp.set_output(row, [&](unsigned lane) {
+            const std::byte* matrix = data + lane / kColumns * kColumns * kBytes;
+            Bits bits = 0;
+            std::memcpy(&bits, matrix + (row * kColumns + lane % kColumns) * element_bytes, element_bytes);
+            return bits;
+          });
+        }
+      });
+  return translator.assemble(column, 8 * element_bytes, call.getType());
+}
+
 }  // namespace
 
 Result translate_amd_matrix(Translator& translator, const llvm::CallInst& call, llvm::StringRef name) {
+  if (name == "ds.read.tr8.b64") return translate_transposing_load(translator, call, 1);
+  if (name == "ds.read.tr16.b64") return translate_transposing_load(translator, call, 2);
   if (name.consume_front("mfma.")) return translate_mfma(translator, call, name);
   if (name.consume_front("wmma.")) return translate_wmma(translator, call, name);
   return std::nullopt;

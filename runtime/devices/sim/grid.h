@@ -17,6 +17,9 @@ using ProgramId = checking::ProgramOrder::ProgramId;
 struct Grid {
   Grid(const Code& code, const Launch& launch, const Options& options);
 
+  /// Global memory has changed, or a program has ended.
+  void note_progress() { stalled_turns = idle_atomics = 0; }
+
   /// `FILE:LINE`
   std::string name_site(std::uint32_t site) const;
 
@@ -31,6 +34,8 @@ struct Grid {
   std::vector<Costs> costs;
   /// Turns since global memory last changed or any warp did more than spin.
   int stalled_turns = 0;
+  /// Atomic instructions since global memory last changed or a program ended.
+  int idle_atomics = 0;
 };
 
 }  // namespace tilec::devices::sim

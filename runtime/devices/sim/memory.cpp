@@ -56,7 +56,10 @@ void Memory::start(const ProgramId& id) {
   latest_atomic_site_.reset();
 }
 
-void Memory::finish() { grid_.memory.finish(program_); }
+void Memory::finish() {
+  grid_.memory.finish(program_);
+  grid_.note_progress();
+}
 
 std::byte* Memory::staging(unsigned bytes) {
   staging_.resize(std::max(staging_.size(), std::size_t{bytes} * kMostLanes));
@@ -78,7 +81,7 @@ void Memory::store(Warp& warp, const Access& access, Lanes lanes, const Bits* ad
     const std::byte* from = data + lane * access.bytes;
     std::byte* to = locate({warp, access, lane, addresses[lane], AccessKind::Store, from});
     // A loop that waits may pass values between its threads in shared memory, so that is not progress.
-    if (access.space != Space::Shared && std::memcmp(to, from, access.bytes) != 0) grid_.stalled_turns = 0;
+    if (access.space != Space::Shared && std::memcmp(to, from, access.bytes) != 0) grid_.note_progress();
     std::memcpy(to, from, access.bytes);
   });
   count_costs(warp, access, lanes, addresses);
@@ -92,7 +95,7 @@ Bits Memory::atomic(Warp& warp, const Access& access, unsigned lane, Bits addres
   std::memcpy(&old, place, access.bytes);
   if (const Bits updated = update ? update(old) & low_bits(8 * access.bytes) : old; updated != old) {
     std::memcpy(place, &updated, access.bytes);
-    grid_.stalled_turns = 0;
+    grid_.note_progress();
   }
   return old;
 }

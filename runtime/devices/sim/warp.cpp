@@ -148,7 +148,7 @@ void Warp::fail_at(std::uint32_t site, FaultKind kind, unsigned lane, std::strin
   fault.program = block_->id();
   fault.thread = static_cast<int>(thread(lane));
   fault.detail = std::move(detail);
-  throw fault;
+  throw Fault(std::move(fault));
 }
 
 }  // namespace tilec::devices::sim

@@ -1,0 +1,3 @@
+add_executable(simulate EXCLUDE_FROM_ALL simulate.cpp)
+target_link_libraries(simulate PRIVATE tilec_device_sim)
+set_target_properties(simulate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
