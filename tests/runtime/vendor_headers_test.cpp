@@ -30,6 +30,8 @@ constexpr bool is_passed_alike() {
     } else {
       return is_passed_alike<OurTarget, TheirTarget>();
     }
+  } else if constexpr (std::is_class_v<Theirs>) {
+    return false;
   } else {
     return std::is_pointer_v<Ours> == std::is_pointer_v<Theirs> && sizeof(Ours) == sizeof(Theirs) &&
            std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
