@@ -4,15 +4,10 @@ if(NOT TARGET tilec_frontend)
 endif()
 
 # The API as a static library, for the command and the tests.
-tilec_add_library(runtime DEPENDS tilec_driver tilec_device_cuda tilec_device_hip)
+tilec_add_library(runtime DEPENDS
+  tilec_driver tilec_device_cpu tilec_device_cuda tilec_device_hip tilec_device_interp tilec_device_sim)
 target_include_directories(tilec_runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(tilec_runtime PRIVATE TILEC_VERSION="${PROJECT_VERSION}")
-foreach(part cpu interp sim)
-  if(TARGET tilec_device_${part})
-    target_link_libraries(tilec_runtime PUBLIC tilec_device_${part})
-    target_compile_definitions(tilec_runtime PRIVATE TILEC_HAS_${part})
-  endif()
-endforeach()
 
 # libtilec.so, for everyone else. It exports the API and nothing more.
 add_library(tilec_shared SHARED exports.map)

@@ -11,17 +11,11 @@
 #include <utility>
 
 #include "driver/targets.h"
-#ifdef TILEC_HAS_cpu
 #include "runtime/devices/cpu/device.h"
-#endif
 #include "runtime/devices/cuda/device.h"
 #include "runtime/devices/hip/device.h"
-#ifdef TILEC_HAS_interp
 #include "runtime/devices/interp/device.h"
-#endif
-#ifdef TILEC_HAS_sim
 #include "runtime/devices/sim/device.h"
-#endif
 #include "support/error.h"
 
 namespace tilec::runtime {
@@ -79,11 +73,7 @@ std::unique_ptr<devices::Device> open_cpu(const DeviceOptions& options) {
                                          options.threads != 0 ? "the number of threads" : "TILEC_THREADS", kMaxThreads,
                                          asked));
   }
-#ifdef TILEC_HAS_cpu
   return devices::cpu::open_device({.target = environment("TILEC_CPU", "cpu"), .threads = *threads});
-#else
-  support::internal_error("no cpu device");
-#endif
 }
 
 std::unique_ptr<devices::Device> open_simulator(std::string_view target, const DeviceOptions& options) {
@@ -92,20 +82,13 @@ std::unique_ptr<devices::Device> open_simulator(std::string_view target, const D
     throw support::UserError(fmt::format("unknown device 'sim:{}'; the GPUs that can be simulated are {}", target,
                                          fmt::join(gpu_targets(), ", ")));
   }
-#ifdef TILEC_HAS_sim
   return devices::sim::open_device({.target = std::string(target), .seed = options.seed});
-#else
-  (void)options;
-  support::internal_error("no simulator");
-#endif
 }
 
 std::unique_ptr<devices::Device> open_on_host(std::string_view name, const DeviceOptions& options) {
   constexpr std::string_view kSimulator = "sim:";
   if (name == "cpu") return open_cpu(options);
-#ifdef TILEC_HAS_interp
   if (name == "interp") return devices::interp::open_device({.target = "cpu", .seed = options.seed});
-#endif
   if (name.starts_with(kSimulator)) return open_simulator(name.substr(kSimulator.size()), options);
   throw support::UserError(
       fmt::format("unknown device '{}'; the devices are auto, cuda[:N], hip[:N], cpu, sim:TARGET and interp", name));

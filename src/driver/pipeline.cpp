@@ -9,13 +9,9 @@
 #include <string>
 #include <utility>
 
-#ifdef TILEC_HAS_amdgpu
 #include "codegen/amdgpu/compile.h"
-#endif
 #include "codegen/cpu/compile.h"
-#ifdef TILEC_HAS_nvptx
 #include "codegen/nvptx/compile.h"
-#endif
 #include "ir/verifier.h"
 #include "support/error.h"
 #include "transform/reports.h"
@@ -58,20 +54,12 @@ std::vector<transform::ReportSite> run_passes(ir::Function& function, const Targ
 
 codegen::Output generate_code(ir::Module module, const Target& target, const BuildOptions& options) {
   switch (target.family) {
-#ifdef TILEC_HAS_nvptx
     case Family::Nvptx:
       return codegen::nvptx::compile(std::move(module), target.name, options.codegen, options.stage);
-#endif
-#ifdef TILEC_HAS_amdgpu
     case Family::Amdgpu:
       return codegen::amdgpu::compile(std::move(module), target.name, options.codegen, options.stage);
-#endif
-#ifdef TILEC_HAS_cpu
     case Family::Cpu:
       return codegen::cpu::compile(std::move(module), target.name, options.codegen, options.stage);
-#endif
-    default:
-      break;
   }
   support::internal_error("the target's family has no back end");
 }
@@ -80,13 +68,11 @@ codegen::Output generate_code(ir::Module module, const Target& target, const Bui
 
 Target resolve_target(std::string_view name) {
   if (const Target* listed = find_target(name)) return *listed;
-#ifdef TILEC_HAS_cpu
   if (codegen::cpu::is_known_cpu(name)) {
     Target target = *find_target("cpu");
     target.name = name;
     return target;
   }
-#endif
   std::vector<std::string_view> names(kTargets.size());
   std::ranges::transform(kTargets, names.begin(), &Target::name);
   throw support::UserError(
