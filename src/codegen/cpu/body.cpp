@@ -9,6 +9,7 @@
 #include "codegen/cpu/memory.h"
 #include "codegen/cpu/nests.h"
 #include "codegen/cpu/storage.h"
+#include "codegen/cpu/transpose.h"
 #include "support/error.h"
 
 namespace tilec::codegen::cpu {
@@ -117,6 +118,7 @@ class BodyEmitter {
   }
 
   void emit_nest(const Op& op) {
+    if (turns_rows(op)) return emit_transpose(program_, op);
     if (is_fusible(op)) return compute_tile(program_, op);
     switch (op.opcode) {
       case Opcode::Pack:

@@ -28,7 +28,7 @@ LlvmValues Row::run(const LlvmValues& initial, llvm::function_ref<LlvmValues(Chu
   Value* start = b_.getInt64(0);
   if (extent_ <= lanes_) return loop(start, b_.getInt64(extent_), initial, false);
   if (lanes_ == 1 || strands_.size() > kMostStrandsCopied) return loop(start, live_count_, initial, false);
-  Value* middle = b_.CreateAnd(fast_count_, -static_cast<std::uint64_t>(lanes_));
+  Value* middle = b_.CreateAnd(lines_.least(fast_count_, live_count_), -static_cast<std::uint64_t>(lanes_));
   return loop(middle, live_count_, loop(start, middle, initial, true), false);
 }
 

@@ -42,7 +42,8 @@ class KernelEmitter {
       : module_(module), b_(module.getContext()), processor_(processor), options_(options) {}
 
   KernelResources emit(const ir::Function& kernel) {
-    Program program{b_, processor_, {b_, processor_.arithmetic, options_.fast_math}, FusionPlan(kernel)};
+    const FusionPlan plan(kernel);
+    Program program{b_, processor_, {b_, processor_.arithmetic, options_.fast_math}, plan, {kernel, plan}};
     emit_entry(kernel, emit_program(kernel, program));
     return {.name = kernel.name, .scratch_bytes = program.scratch.total_bytes()};
   }

@@ -1,6 +1,9 @@
 #include "codegen/cpu/dot.h"
 
 #include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
 
 #include "codegen/cpu/chunk.h"
 #include "codegen/cpu/micro_kernel.h"
@@ -11,11 +14,49 @@ namespace {
 
 using llvm::Value;
 
+Value* evaluate(const Program& program, const analysis::Polynomial& polynomial) {
+  llvm::IRBuilder<>& b = program.builder;
+  // In the order of definition, so that the code is the same on every run.
+  const auto order = [&](const ir::Value* scalar) { return std::pair(program.plan.ready_time(scalar), scalar->index); };
+  std::map<std::multimap<std::pair<Time, int>, const ir::Value*>, std::uint64_t> terms;
+  for (const auto& [factors, coefficient] : polynomial.terms) {
+    std::multimap<std::pair<Time, int>, const ir::Value*> ordered;
+    for (const ir::Value* factor : factors) ordered.emplace(order(factor), factor);
+    terms.emplace(std::move(ordered), coefficient);
+  }
+  Value* sum = b.getInt64(0);
+  for (const auto& [factors, coefficient] : terms) {
+    Value* product = b.getInt64(coefficient);
+    for (const auto& factor : factors) {
+      product = b.CreateMul(product, b.CreateSExt(program.scalars.at(factor.second), b.getInt64Ty()));
+    }
+    sum = b.CreateAdd(sum, product);
+  }
+  return sum;
+}
+
+/// The i32 count of positions on an axis after which none meets all the bounds.
+Value* count_within(const Program& program, const std::vector<analysis::AxisBound>& bounds, int axis,
+                    std::int64_t extent) {
+  llvm::IRBuilder<>& b = program.builder;
+  const LineAlgebra lines(b, extent);
+  Value* count = b.getInt64(extent);
+  for (const analysis::AxisBound& bound : bounds) {
+    if (bound.axis != axis) continue;
+    const Line index{evaluate(program, bound.start), b.getInt64(bound.step), b.getTrue()};
+    const Line limit = lines.flat(evaluate(program, bound.limit));
+    const auto prefix = lines.compare(bound.comparison, index, limit, ir::bit_width(bound.element));
+    if (prefix) count = lines.least(count, prefix->any_true);
+  }
+  return b.CreateTrunc(count, b.getInt32Ty());
+}
+
 class Dot {
  public:
   Dot(Program& program, const ir::Op& op)
       : program_(program),
         b_(program.builder),
+        op_(op),
         left_(op.operands[0]),
         right_(op.operands[1]),
         shape_(op.result()->type.shape),
@@ -39,13 +80,28 @@ class Dot {
   }
 
   void emit() {
+    find_live_extents();
     for_each_position(program_, shape_, last_ - 1, [&](const LlvmValues& batch) {
       pack_panels(batch);
-      program_.repeat(rows_, block_.rows, [&](Value* top) { multiply_band(with_row(batch, top)); });
+      program_.repeat(live_rows_, block_.rows, [&](Value* top) { multiply_band(with_row(batch, top)); });
     });
   }
 
  private:
+  void find_live_extents() {
+    const std::vector<analysis::AxisBound> stored = program_.dot_bounds.of_result(op_);
+    live_rows_ = count_within(program_, stored, last_ - 1, rows_);
+    live_columns_ = count_within(program_, stored, last_, columns_);
+    Value* in_left = count_within(program_, DotBounds::of_operand(left_), last_, depth_);
+    Value* in_right = count_within(program_, DotBounds::of_operand(right_), last_ - 1, depth_);
+    // Both must be zero, since 0 times infinity is not. One such product stays, because adding it turns -0 into 0.
+    Value* nonzero = b_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, in_left, in_right);
+    live_depth_ = least(b_.CreateAdd(nonzero, b_.getInt32(1)), b_.getInt32(depth_));
+  }
+
+  Value* least(Value* x, Value* y) const { return b_.CreateSelect(b_.CreateICmpSLT(x, y), x, y); }
+  Value* widen(Value* count) const { return b_.CreateZExt(count, b_.getInt64Ty()); }
+
   LlvmValues with_row(LlvmValues position, Value* row) const {
     position[last_ - 1] = row;
     return position;
@@ -57,9 +113,10 @@ class Dot {
   }
 
   void pack_panels(const LlvmValues& batch) {
-    program_.repeat(depth_, 1, [&](Value* k) {
+    program_.repeat(live_depth_, 1, [&](Value* k) {
       Row row(program_, right_->type.shape, last_, with_row(batch, k), block_.lanes);
       const Strand* strand = row.strand(right_);
+      row.stop_after(widen(live_columns_));
       Value* start = address(panels_, b_.CreateNSWMul(k, b_.getInt32(panel_width_)));
       row.run([&](Chunk& chunk) {
         Value* panel = b_.CreateUDiv(chunk.first(), b_.getInt64(panel_width_));
@@ -80,6 +137,7 @@ class Dot {
     program_.loop(b_.getInt32(0), height, 1, {}, [&](Value* r, const LlvmValues&) {
       Row row(program_, left_->type.shape, last_, with_row(corner, b_.CreateNSWAdd(top, r)), program_.native_lanes());
       const Strand* strand = row.strand(left_);
+      row.stop_after(widen(live_depth_));
       Value* start = b_.CreateNSWMul(r, b_.getInt32(depth_));
       row.run([&](Chunk& chunk) {
         program_.write(chunk.address(band_, block_.element, start), chunk.get(strand), chunk.inside());
@@ -114,15 +172,19 @@ class Dot {
                       .c = address(addend_, index),
                       .result = address(result_, index),
                       .c_pitch = columns_,
-                      .depth = b_.getInt64(depth_)});
+                      .depth = widen(live_depth_)});
     };
     const int spare_columns = static_cast<int>(columns_ % block_.columns);
-    program_.repeat(columns_ - spare_columns, block_.columns, [&](Value* column) { multiply(column, block_.columns); });
-    if (spare_columns != 0) multiply(b_.getInt32(columns_ - spare_columns), spare_columns);
+    Value* whole = b_.getInt32(columns_ - spare_columns);
+    program_.repeat(least(live_columns_, whole), block_.columns,
+                    [&](Value* column) { multiply(column, block_.columns); });
+    if (spare_columns == 0) return;
+    emit_when(b_, b_.CreateICmpSGT(live_columns_, whole), [&] { multiply(whole, spare_columns); });
   }
 
   const Program& program_;
   llvm::IRBuilder<>& b_;
+  const ir::Op& op_;
   const ir::Value* left_;
   const ir::Value* right_;
   const ir::Shape& shape_;
@@ -136,6 +198,10 @@ class Dot {
   Buffer addend_;
   Buffer panels_;
   Buffer band_;
+  /// The i32 extents that make a difference.
+  Value* live_rows_ = nullptr;
+  Value* live_columns_ = nullptr;
+  Value* live_depth_ = nullptr;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/pointer_roots.h"
+#include "analysis/strided_access.h"
 
 namespace tilec::codegen::cpu {
 namespace {
@@ -23,6 +24,7 @@ constexpr int kMostRecomputed = 64;
 constexpr int kLongestChain = 128;
 /// Keeps the search for a write that aliases a load from being quadratic.
 constexpr int kMostWritesPassed = 16;
+constexpr std::int64_t kShortestTurnedRow = 4;
 
 bool is_view(Opcode opcode) {
   return opcode == Opcode::Broadcast || opcode == Opcode::Reshape || opcode == Opcode::Transpose ||
@@ -75,17 +77,12 @@ class FusionPlan::Planner {
   }
 
  private:
-  struct Birth {
-    const Region* region;
-    Time time;
-  };
-
   void survey(const Region& region) {
     ++now_;
-    for (const auto& argument : region.arguments) births_[argument.get()] = {&region, now_};
+    for (const auto& argument : region.arguments) plan_.births_[argument.get()] = {&region, now_};
     for (const auto& op : region.ops) {
       plan_.op_times_[op.get()] = ++now_;
-      for (const auto& result : op->results) births_[result.get()] = {&region, now_};
+      for (const auto& result : op->results) plan_.births_[result.get()] = {&region, now_};
       if (ir::info(op->opcode).effect == ir::Effect::Writes && op->opcode != Opcode::Exit) writes_.push_back(op.get());
       if (const auto cost = cost_of_recomputing(*op)) costs_[op->result()] = *cost;
       for (const Region& inner : op->regions) survey(inner);
@@ -141,6 +138,7 @@ class FusionPlan::Planner {
         passed.needs_storage = !only_splits_axes(op.operands[0]->type.shape, op.result()->type.shape);
       } else if (!keeps_positions(op, k)) {
         passed.reader = nullptr;
+        passed.needs_storage = turns_rows(op) && plan_.is_stored(op.result());
       }
       ask(op.operands[k], region, passed);
     }
@@ -148,25 +146,34 @@ class FusionPlan::Planner {
 
   bool can_fuse(const Op& op, const Demand& demand) const {
     if (demand.needs_storage || demand.chain > kLongestChain) return false;
-    if (is_view(op.opcode) || costs_.contains(op.result())) return true;
-    return demand.reader != nullptr && (op.opcode != Opcode::Load || can_wait(op, demand.time));
+    if (costs_.contains(op.result())) return true;
+    if (is_view(op.opcode)) return !turns_rows(op);
+    return demand.reader != nullptr && (op.opcode != Opcode::Load || can_wait(op, demand));
   }
 
   /// Anything but a plain store may also let another program write.
-  bool can_wait(const Op& load, Time until) const {
+  bool can_wait(const Op& load, const Demand& demand) const {
     const Value* pointer = load.operands[0];
     if (roots_.is_invariant(pointer)) return true;
     const auto time_of = [&](const Op* op) { return plan_.time_of(*op); };
     const auto first = std::ranges::upper_bound(writes_, plan_.time_of(load), {}, time_of);
-    const auto last = std::ranges::upper_bound(writes_, until, {}, time_of);
+    const auto last = std::ranges::upper_bound(writes_, demand.time, {}, time_of);
     return last - first <= kMostWritesPassed && std::all_of(first, last, [&](const Op* write) {
-             return write->opcode == Opcode::Store && !roots_.may_alias(write->operands[0], pointer);
+             return write->opcode == Opcode::Store && (!roots_.may_alias(write->operands[0], pointer) ||
+                                                       (write == demand.reader && updates_in_place(load, *write)));
            });
+  }
+
+  /// As in `Y[i] += x`: each element is read just before it is written, and by nothing else.
+  static bool updates_in_place(const Op& load, const Op& store) {
+    const int bytes =
+        std::max(ir::byte_size(load.result()->type.element), ir::byte_size(store.operands[1]->type.element));
+    return load.operands[0] == store.operands[0] && analysis::has_distinct_addresses(load.operands[0], bytes);
   }
 
   void ask(const Value* tile, const Region& from, Demand demand) {
     if (tile->type.is_scalar()) return;
-    const Birth& birth = births_.at(tile);
+    const Birth& birth = plan_.births_.at(tile);
     if (birth.region != &from) demand.reader = nullptr;
     const auto repeats =
         std::ranges::find_if(loops_, [&](const Op* loop) { return plan_.time_of(*loop) > birth.time; });
@@ -183,7 +190,6 @@ class FusionPlan::Planner {
   FusionPlan& plan_;
   analysis::PointerRoots roots_;
   Time now_ = 0;
-  std::unordered_map<const Value*, Birth> births_;
   std::unordered_map<const Value*, int> costs_;
   std::unordered_map<const Value*, Demand> demands_;
   /// In order of time.
@@ -193,6 +199,11 @@ class FusionPlan::Planner {
 };
 
 FusionPlan::FusionPlan(const ir::Function& function) { const Planner planner(*this, function); }
+
+Time FusionPlan::ready_time(const Value* value) const {
+  const Op* op = value->definition;
+  return op != nullptr && !op->regions.empty() ? end_of(op->regions.back()) : births_.at(value).time;
+}
 
 Time FusionPlan::last_read(const Value* tile) const {
   const auto found = last_reads_.find(tile);
@@ -221,6 +232,13 @@ bool is_fusible(const Op& op) {
   const bool is_pointwise = ir::is_elementwise(op.opcode) || is_view(op.opcode) || op.opcode == Opcode::Range ||
                             op.opcode == Opcode::Gather || op.opcode == Opcode::Load;
   return is_pointwise && !op.result()->type.is_scalar();
+}
+
+bool turns_rows(const Op& op) {
+  if (op.opcode != Opcode::Transpose) return false;
+  const ir::Type& source = op.operands[0]->type;
+  return op.attribute_list().back() != source.rank() - 1 &&
+         std::min(source.shape.back(), op.result()->type.shape.back()) >= kShortestTurnedRow;
 }
 
 bool keeps_positions(const Op& op, std::size_t operand) {

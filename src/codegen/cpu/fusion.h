@@ -28,6 +28,8 @@ class FusionPlan {
   Time time_of(const ir::Op& op) const { return op_times_.at(&op); }
   /// When it yields.
   Time end_of(const ir::Region& region) const { return region_ends_.at(&region); }
+  /// When a scalar or tile has its value.
+  Time ready_time(const ir::Value* value) const;
   /// The last time that a loop may read the tile, for itself or for a fused tile; 0 if none does. A read inside an IR
   /// loop of a tile from outside counts as at that loop's end.
   Time last_read(const ir::Value* tile) const;
@@ -38,7 +40,12 @@ class FusionPlan {
 
  private:
   class Planner;
+  struct Birth {
+    const ir::Region* region;
+    Time time;
+  };
 
+  std::unordered_map<const ir::Value*, Birth> births_;
   std::unordered_set<const ir::Value*> fused_;
   std::unordered_map<const ir::Op*, Time> op_times_;
   std::unordered_map<const ir::Region*, Time> region_ends_;
@@ -47,6 +54,9 @@ class FusionPlan {
 
 /// Whether each element of its result, a tile, can be computed apart from the rest.
 bool is_fusible(const ir::Op& op);
+
+/// Whether it is a transpose that gives the last axis's place to another, and both are long enough to make vectors.
+bool turns_rows(const ir::Op& op);
 
 /// Whether each element of the result comes from the same position of this operand.
 bool keeps_positions(const ir::Op& op, std::size_t operand);

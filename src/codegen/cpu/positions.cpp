@@ -20,7 +20,7 @@ void for_each_position(const Program& program, const ir::Shape& shape, int count
                        llvm::function_ref<void(const LlvmValues&)> body) {
   if (count == 0) return body(LlvmValues(shape.size(), program.builder.getInt32(0)));
   for_each_position(program, shape, count - 1, [&](LlvmValues position) {
-    program.repeat(shape[count - 1], 1, [&](llvm::Value* counter) {
+    program.repeat(program.builder.getInt32(shape[count - 1]), 1, [&](llvm::Value* counter) {
       position[count - 1] = counter;
       body(position);
     });

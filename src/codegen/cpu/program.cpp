@@ -49,8 +49,8 @@ LlvmValues Program::loop(llvm::Value* start, llvm::Value* limit, std::int64_t st
   return emit_for(builder, counted, initial, body);
 }
 
-void Program::repeat(std::int64_t limit, std::int64_t step, llvm::function_ref<void(llvm::Value*)> body) const {
-  loop(builder.getInt32(0), builder.getInt32(limit), step, {}, [&](llvm::Value* counter, const LlvmValues&) {
+void Program::repeat(llvm::Value* limit, std::int64_t step, llvm::function_ref<void(llvm::Value*)> body) const {
+  loop(builder.getInt32(0), limit, step, {}, [&](llvm::Value* counter, const LlvmValues&) {
     body(counter);
     return LlvmValues{};
   });

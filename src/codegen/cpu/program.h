@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "codegen/control_flow.h"
+#include "codegen/cpu/dot_bounds.h"
 #include "codegen/cpu/fusion.h"
 #include "codegen/cpu/processor.h"
 #include "codegen/cpu/scratch.h"
@@ -18,7 +19,8 @@ struct Program {
   llvm::IRBuilder<>& builder;
   const Processor& processor;
   const ElementwiseEmitter elementwise;
-  const FusionPlan plan;
+  const FusionPlan& plan;
+  const DotBounds dot_bounds;
   llvm::Value* scratch_base = nullptr;
   /// Emits a region that holds only scalars, and returns what it yields.
   std::function<LlvmValues(const ir::Region&, const LlvmValues&)> run_scalar_region;
@@ -46,7 +48,7 @@ struct Program {
   LlvmValues loop(llvm::Value* start, llvm::Value* limit, std::int64_t step, const LlvmValues& initial,
                   llvm::function_ref<LlvmValues(llvm::Value*, const LlvmValues&)> body) const;
   /// The same from 0, with an i32 counter and no carried values. One trip takes no loop.
-  void repeat(std::int64_t limit, std::int64_t step, llvm::function_ref<void(llvm::Value*)> body) const;
+  void repeat(llvm::Value* limit, std::int64_t step, llvm::function_ref<void(llvm::Value*)> body) const;
 };
 
 /// Whether it is the constant true, in every lane.

@@ -244,7 +244,7 @@ void Row::assume(Strand* mask) {
 
 void Row::stop_after(Strand* mask) {
   for (const Strand* term : conjuncts(mask)) {
-    if (const auto prefix = prefix_of(term)) live_count_ = lines_.least(live_count_, prefix->any_true);
+    if (const auto prefix = prefix_of(term)) stop_after(prefix->any_true);
   }
 }
 

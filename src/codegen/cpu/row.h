@@ -75,6 +75,8 @@ class Row {
   void expect_access(const Strand* address, Strand* mask, ir::Element element);
   /// Lets `run` stop once `mask` is false for good.
   void stop_after(Strand* mask);
+  /// Lets it stop after this many elements, an i64.
+  void stop_after(llvm::Value* count) { live_count_ = lines_.least(live_count_, count); }
 
   /// `body` is given each chunk and the carried values, and returns the next ones. Returns the last.
   LlvmValues run(const LlvmValues& initial, llvm::function_ref<LlvmValues(Chunk&, const LlvmValues&)> body);
