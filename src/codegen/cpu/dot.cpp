@@ -91,7 +91,10 @@ class Dot {
   void find_live_extents() {
     const std::vector<analysis::AxisBound> stored = program_.dot_bounds.of_result(op_);
     live_rows_ = count_within(program_, stored, last_ - 1, rows_);
-    live_columns_ = count_within(program_, stored, last_, columns_);
+    // Whole panels, so that no column is multiplied unpacked: stale bits may be denormals, which are slow.
+    Value* width = b_.getInt32(block_.columns);
+    Value* columns = b_.CreateAdd(count_within(program_, stored, last_, columns_), b_.getInt32(block_.columns - 1));
+    live_columns_ = least(b_.CreateMul(b_.CreateUDiv(columns, width), width), b_.getInt32(columns_));
     Value* in_left = count_within(program_, DotBounds::of_operand(left_), last_, depth_);
     Value* in_right = count_within(program_, DotBounds::of_operand(right_), last_ - 1, depth_);
     // Both must be zero, since 0 times infinity is not. One such product stays, because adding it turns -0 into 0.
