@@ -38,6 +38,7 @@ string(APPEND absent_source "void getPollyPluginInfo() {}\n")
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/absent_from_llvm.cpp CONTENT "${absent_source}")
 add_library(tilec_absent_from_llvm STATIC ${PROJECT_BINARY_DIR}/absent_from_llvm.cpp)
 target_link_libraries(tilec_absent_from_llvm PRIVATE tilec_options)
+set_target_properties(LLVMExtensions PROPERTIES INTERFACE_LINK_LIBRARIES LLVMSupport)
 
 find_library(TILEC_LLD_ELF liblldELF.a REQUIRED HINTS ${LLVM_LIBRARY_DIR})
 find_library(TILEC_LLD_COMMON liblldCommon.a REQUIRED HINTS ${LLVM_LIBRARY_DIR})
