@@ -326,7 +326,7 @@ function_start: outer_base declarator "("
 function_head
   : function_start ")"                { $$ = $1; }
   | function_start parameters ")"     { $$ = $1; $$->parameters = $2; }
-  | function_start error              { $$ = $1; tree.spoil(*$$, recovery.skip_parentheses(@1.end - 1)); RESUME(@$); }
+  | function_start error              { $$ = $1; tree.spoil(*$$); recovery.skip_parentheses(@1.end - 1); RESUME(@$); }
   ;
 
 function_tail

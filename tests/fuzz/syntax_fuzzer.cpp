@@ -14,10 +14,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using tilec::support::require;
   const std::string_view text(reinterpret_cast<const char*>(data), size);
 
-  // The text can include itself, which gives includes something to do.
   const syntax::Tree tree = syntax::parse("k.tl", text,
                                           {.macros = {{"TM", "64"}},
-                                           .includes = {{"k.tl", std::string(text)}},
+                                           .includes = {{"step.tl", "#pragma once\nx += TM;"}},
                                            .library_headers = {{"cuda.tl", ""}},
                                            .read_files = false,
                                            .predeclared_types = {"half", "uint"}});

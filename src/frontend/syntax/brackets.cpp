@@ -1,7 +1,9 @@
 #include "frontend/syntax/brackets.h"
 
 #include <algorithm>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include "frontend/syntax/budget.h"
@@ -34,9 +36,13 @@ class BraceBalancer {
       if (starts_line) line_indent_ = position.column;
       if (parentheses_ == 0 && (result_.empty() || ends_statement(result_.back()))) statement_indent_ = line_indent_;
       while (!open_.empty() && is_left_open(tokens.subspan(at), starts_line)) close_before(token);
-      if (token.is("}") && is_unopened(starts_line)) {
+      if (lacks_body_brace(token, starts_line)) open_before(token);
+      if (token.is("}") && is_unopened(tokens[at + 1], starts_line)) {
         diagnostics_.report(diagnostic::kUnopenedBrace, token.range());
         ++surplus_;
+      } else if (token.is("{") && surplus_ > 0 && !next_opens()) {
+        diagnostics_.report(diagnostic::kUnexpected, token.range(), "'{'");
+        --surplus_;
       } else {
         keep(token);
       }
@@ -45,27 +51,56 @@ class BraceBalancer {
   }
 
  private:
+  enum class Opens : uint8_t { Block, Struct, List };
   struct OpenBrace {
     Token token;
     /// Of the line on which the brace's statement starts.
     int indent;
-    bool is_initializer;
+    Opens opens;
   };
 
   static bool ends_statement(const Token& token) { return token.is(";") || token.is("{") || token.is("}"); }
+  bool kept_is(size_t back, std::string_view text) const {
+    return back <= result_.size() && result_[result_.size() - back].is(text);
+  }
+
+  /// What a `{` would open here, if anything.
+  std::optional<Opens> next_opens() const {
+    if (kept_is(1, "=") || (!open_.empty() && open_.back().opens == Opens::List)) return Opens::List;
+    if (kept_is(1, "struct") || kept_is(2, "struct")) return Opens::Struct;
+    const bool in_block = !open_.empty() && open_.back().opens == Opens::Block;
+    const bool follows_header = kept_is(1, ")") || kept_is(1, "else") || kept_is(1, "do") || kept_is(2, "@");
+    return follows_header || (in_block && ends_statement(result_.back())) ? std::optional(Opens::Block) : std::nullopt;
+  }
 
   bool is_left_open(std::span<const Token> rest, bool starts_line) const {
     if (rest[0].kind == Token::Kind::End) return true;
     if (surplus_ <= 0) return false;
     const OpenBrace& innermost = open_.back();
-    if (innermost.is_initializer) return rest[0].is(";");
+    if (innermost.opens == Opens::List) return rest[0].is(";");
     if (!starts_line || !ends_statement(result_.back())) return false;
     return line_indent_ < innermost.indent || (line_indent_ == innermost.indent && starts_function(rest));
   }
 
-  bool is_unopened(bool starts_line) const {
-    return open_.empty() || (surplus_ < 0 && starts_line && !open_.back().is_initializer && open_.size() == 1 &&
-                             line_indent_ > open_.back().indent);
+  bool is_unopened(const Token& next, bool starts_line) const {
+    if (open_.empty()) return true;
+    if (surplus_ >= 0 || open_.back().opens != Opens::Block) return false;
+    if (!starts_line && !ends_statement(result_.back())) return true;
+    // It would end the function, yet the text goes on indented.
+    const bool is_last = next.kind == Token::Kind::End || storage_.sources.position(next.location).column == 1;
+    return open_.size() == 1 && line_indent_ > open_.back().indent && (starts_line || !is_last);
+  }
+
+  bool lacks_body_brace(const Token& token, bool starts_line) const {
+    if (surplus_ >= 0 || !open_.empty() || parentheses_ > 0 || !kept_is(1, ")")) return false;
+    return token.is("return") || (starts_line && !token.is("{") && !token.is("grid") && !token.is(";"));
+  }
+
+  void open_before(const Token& next) {
+    const support::SourceLocation end = result_.back().end();
+    diagnostics_.report(diagnostic::kExpectedAfter, {end, end}, "'{'", "')'");
+    keep(lex_at("{", next, storage_)[0]);
+    ++surplus_;
   }
 
   void close_before(const Token& next) {
@@ -80,10 +115,7 @@ class BraceBalancer {
   }
 
   void keep(const Token& token) {
-    if (token.is("{")) {
-      const bool in_initializer = !open_.empty() && open_.back().is_initializer;
-      open_.push_back({token, statement_indent_, in_initializer || (!result_.empty() && result_.back().is("="))});
-    }
+    if (token.is("{")) open_.push_back({token, statement_indent_, next_opens().value_or(Opens::Struct)});
     if (token.is("}")) open_.pop_back();
     if (token.is("(")) ++parentheses_;
     if (token.is(")") && parentheses_ > 0) --parentheses_;

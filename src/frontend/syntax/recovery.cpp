@@ -1,5 +1,7 @@
 #include "frontend/syntax/recovery.h"
 
+#include <optional>
+
 #include "frontend/syntax/brackets.h"
 #include "frontend/syntax/diagnostics.h"
 
@@ -9,6 +11,9 @@ namespace {
 using Kind = Token::Kind;
 using Place = SyntaxError::Place;
 
+/// In tokens, for a closing bracket that has no partner.
+constexpr uint32_t kLongestSearch = 64;
+
 bool has_tag(const Token& token) {
   return token.is("struct") || token.is("union") || token.is("enum") || token.is("class");
 }
@@ -17,7 +22,9 @@ bool has_tag(const Token& token) {
 
 void Recovery::note_error(uint32_t at, Expected expected) {
   error_.at = at;
-  error_.expected = expected;
+  // A subscript entry may be a bare `:`, so that is all the parser waits for once no expression has begun.
+  const bool lacks_entry = expected == Expected::Colon && (feed_[at - 1].is("[") || feed_[at - 1].is(","));
+  error_.expected = lacks_entry ? Expected::Expression : expected;
 }
 
 void Recovery::report(Place place, uint32_t start) {
@@ -61,7 +68,7 @@ uint32_t Recovery::end_of_item(uint32_t start) const {
     const Token& token = feed_[at];
     const bool is_past_error = at >= error_.at;
     if (token.kind == Kind::End || token.is("}")) return at;
-    if (is_past_error && (token.is(";") || token.kind == Kind::OpenQuote)) return at + 1;
+    if (is_past_error && (token.kind == Kind::OpenQuote || (token.is(";") && !is_inside_brackets(at)))) return at + 1;
     if (at > error_.at && starts_item(at)) return at;
     has_initializer_or_tag = has_initializer_or_tag || token.is("=") || has_tag(token);
     if (feed_.partner(at) == kNoPartner || feed_.partner(at) < at) continue;
@@ -70,6 +77,15 @@ uint32_t Recovery::end_of_item(uint32_t start) const {
     at = feed_.partner(at);
     if (is_body && at >= error_.at && !feed_[at + 1].is(";")) return at + 1;
   }
+}
+
+/// A `;` keeps the brackets around it from being paired; the closing one later on its line gives it away.
+bool Recovery::is_inside_brackets(uint32_t semicolon) const {
+  for (uint32_t at = semicolon + 1; at < semicolon + kLongestSearch && !feed_.starts_line(at); ++at) {
+    if ((feed_[at].is(")") || feed_[at].is("]")) && feed_.partner(at) == kNoPartner) return true;
+    if (feed_[at].is("{") || feed_[at].is("}")) break;
+  }
+  return false;
 }
 
 bool Recovery::starts_item(uint32_t at) const {
@@ -83,18 +99,24 @@ bool Recovery::starts_item(uint32_t at) const {
 
 Invalid Recovery::skip_parentheses(uint32_t open) {
   report(Place::Parentheses, open);
-  uint32_t end = feed_.partner(open);
-  if (end != kNoPartner) {
-    ++end;
-  } else {
-    const bool is_for = feed_[open - 1].is("for");
-    for (end = error_.at; feed_[end].kind != Kind::End && !feed_[end].is("{") && !feed_[end].is("}"); ++end) {
-      if (feed_[end].is(";") && (!is_for || feed_.starts_line(end + 1))) break;
+  guessed_ = end_of_parentheses(open);
+  feed_.move_to(guessed_);
+  return invalid({open, guessed_});
+}
+
+uint32_t Recovery::end_of_parentheses(uint32_t open) const {
+  if (feed_.partner(open) != kNoPartner) return feed_.partner(open) + 1;
+  // Either the `)` is missing, or a `;` before it kept it from being paired.
+  const bool is_for = feed_[open - 1].is("for");
+  std::optional<uint32_t> statement_end;
+  for (uint32_t at = error_.at;; ++at) {
+    const Token& token = feed_[at];
+    if (token.is(")") && feed_.partner(at) == kNoPartner) return at + 1;
+    if (token.kind == Kind::End || token.is("{") || token.is("}") || at == error_.at + kLongestSearch) {
+      return statement_end.value_or(at);
     }
+    if (!statement_end && token.is(";") && (!is_for || feed_.starts_line(at + 1))) statement_end = at;
   }
-  guessed_ = end;
-  feed_.move_to(end);
-  return invalid({open, end});
 }
 
 void Recovery::after_struct() {

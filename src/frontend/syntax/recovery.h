@@ -33,6 +33,8 @@ class Recovery {
   void report(SyntaxError::Place place, uint32_t start);
   Span skip_item(SyntaxError::Place place, uint32_t start);
   uint32_t end_of_item(uint32_t start) const;
+  uint32_t end_of_parentheses(uint32_t open) const;
+  bool is_inside_brackets(uint32_t semicolon) const;
   bool starts_item(uint32_t at) const;
   void declare_lost_types(Span span);
   Invalid invalid(Span span) const;

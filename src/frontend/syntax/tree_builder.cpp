@@ -194,7 +194,8 @@ Declaration* TreeBuilder::begin_declaration(BaseType base) {
 }
 
 void TreeBuilder::add_declarator(Declaration& declaration, InitDeclarator declarator) {
-  const bool is_type = has_typedef(declaration.base.specifiers) || has_typedef(declarator.declarator.trailing);
+  if (declaration.declarators.empty()) declares_types_ = has_typedef(declaration.base.specifiers);
+  const bool is_type = declares_types_ || has_typedef(declarator.declarator.trailing);
   feed_.scopes().declare(declarator.declarator.name.text, is_type ? Scopes::Meaning::Type : Scopes::Meaning::Value);
   declaration.declarators.push_back(std::move(declarator));
 }
@@ -219,13 +220,6 @@ Parameter TreeBuilder::parameter(Parameter parameter, Span span) {
     feed_.scopes().declare(name.text, Scopes::Meaning::Value);
   }
   return parameter;
-}
-
-void TreeBuilder::spoil(const Function& function, const Invalid& parameters) {
-  spoiled_ = &function;
-  for (const std::string_view name : parameters.names) {
-    if (!feed_.scopes().is_type(name)) feed_.scopes().declare(name, Scopes::Meaning::Value);
-  }
 }
 
 void TreeBuilder::set_grid(Function& function, Name word, std::vector<const Expression*> extents, Span span) {

@@ -46,7 +46,7 @@ class TreeBuilder {
   Function* begin_function(BaseType base, Declarator declarator);
   Parameter parameter(Parameter parameter, Span span);
   /// The parameters did not parse. The body is still parsed for its own errors, but the function becomes `Invalid`.
-  void spoil(const Function& function, const Invalid& parameters);
+  void spoil(const Function& function) { spoiled_ = &function; }
   void set_grid(Function& function, Name word, std::vector<const Expression*> extents, Span span);
   Statement* function(Function* function, const Statement* body, Span span);
 
@@ -63,6 +63,8 @@ class TreeBuilder {
   support::Diagnostics& diagnostics_;
   std::vector<const Statement*>& file_;
   const Function* spoiled_ = nullptr;
+  /// Of the declaration whose declarators are being added; those do not nest.
+  bool declares_types_ = false;
 };
 
 }  // namespace tilec::syntax
