@@ -191,6 +191,11 @@ TEST(Interpreter, ALockOrdersProgramsUnlessItIsNeverFreed) {
   EXPECT_THAT(fault_of(lock + update, 2), HasSubstr("k.tl:4: fault: deadlock"));
 }
 
+TEST(Interpreter, ALoopWithAStepOfZeroIsADeadlockOnceEntered) {
+  EXPECT_EQ(fault_of("for %one, %one, %zero (%k: i32) {}"), "none");
+  EXPECT_THAT(fault_of("for %zero, %one, %zero (%k: i32) {}"), HasSubstr("deadlock"));
+}
+
 TEST(Interpreter, AWaitThatCountsItsTriesIsADeadlockUnlessItGivesUp) {
   const auto fault_with_limit = [](const char* limit) {
     return fault_of(fmt::format(R"(%limit = constant {} : i32

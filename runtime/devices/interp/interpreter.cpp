@@ -179,6 +179,7 @@ class Interpreter {
       frame_.copy(step.results, std::span(body.arguments).subspan(1));
       run(body);
       frame_.copy(body.yields, step.results);
+      if (bound(2) == 0) throw_at(make_fault(FaultKind::Deadlock, "this loop's step is 0"), plan_, step, 0);
     }
   }
 
