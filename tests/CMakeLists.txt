@@ -7,6 +7,7 @@ function(tilec_add_tests name)
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE tilec_options GTest::gmock GTest::gtest_main ${arg_DEPENDS})
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT TILEC_VERIFY=1)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

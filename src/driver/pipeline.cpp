@@ -4,15 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <optional>
-#include <string>
 #include <utility>
 
 #include "codegen/amdgpu/compile.h"
 #include "codegen/cpu/compile.h"
 #include "codegen/nvptx/compile.h"
-#include "ir/verifier.h"
+#include "driver/verification.h"
 #include "support/error.h"
 #include "transform/reports.h"
 #include "transform/simplify.h"
@@ -21,11 +18,6 @@ namespace tilec::driver {
 namespace {
 
 constexpr int kMaxThreads = 1024;
-
-bool verifies_each_pass() {
-  const char* setting = std::getenv("TILEC_VERIFY");
-  return setting != nullptr && std::string_view(setting) != "0";
-}
 
 /// IR text may come from another target. Its operations name their widths, so warps only say how to spread its tiles.
 void adopt_warp_size(ir::Function& function, const Target& target) {
@@ -36,15 +28,12 @@ void adopt_warp_size(ir::Function& function, const Target& target) {
 
 std::vector<transform::ReportSite> run_passes(ir::Function& function, const Target& target,
                                               const BuildOptions& options) {
-  const auto pass = [&, verifies = verifies_each_pass()](std::string_view name, const auto& run) {
+  const auto pass = [&](std::string_view name, const auto& run) {
     run(function);
-    if (!verifies) return;
-    if (const std::optional<ir::Violation> violation = ir::find_violation(function, ir::Dialect::Internal)) {
-      support::internal_error(fmt::format("after {}, in '{}': {}", name, function.name, violation->message));
-    }
+    verify_if_asked(function, ir::Dialect::Internal, name);
   };
   std::vector<transform::ReportSite> sites;
-  pass("the front end", [&](ir::Function& kernel) { adopt_warp_size(kernel, target); });
+  pass("adopt_warp_size", [&](ir::Function& kernel) { adopt_warp_size(kernel, target); });
   pass("specialize", [&](ir::Function& kernel) { transform::specialize(kernel, options.facts); });
   if (!options.keeps_asserts) pass("drop_asserts", transform::drop_asserts);
   pass("lower_reports", [&](ir::Function& kernel) { sites = transform::lower_reports(kernel); });

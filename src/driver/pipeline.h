@@ -29,8 +29,7 @@ struct Build {
   std::vector<std::vector<transform::ReportSite>> report_sites;
 };
 
-/// The second half of the pipeline: from the front end's IR to code for a target. With TILEC_VERIFY=1 in the
-/// environment, the IR is verified after every pass.
+/// The second half of the pipeline: from the front end's IR to code for a target.
 Build build(ir::Module module, const Target& target, const BuildOptions& options);
 
 }  // namespace tilec::driver

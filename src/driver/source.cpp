@@ -1,7 +1,6 @@
 #include "driver/source.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 #include <system_error>
 #include <utility>
 
+#include "driver/verification.h"
 #include "ir/reader.h"
 #include "support/error.h"
 #include "support/limits.h"
@@ -98,6 +98,7 @@ Instance Source::instantiate_tile(const Request& request) const {
   // The functions come in the order of the kernels.
   auto kernel = parsed.kernels().begin();
   for (const ir::Function& function : instance.module.functions) {
+    verify_if_asked(function, ir::Dialect::Stable, "the front end");
     kernel = std::ranges::find(kernel, parsed.kernels().end(), function.name, &frontend::KernelSummary::name);
     support::require(kernel != parsed.kernels().end(), "the front end gave a function that is no kernel");
     instance.kernels.push_back(*kernel);

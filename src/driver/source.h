@@ -1,4 +1,5 @@
 #pragma once
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -40,7 +41,7 @@ struct Instance {
   std::optional<support::Diagnostics> diagnostics;
 };
 
-/// The first half of the pipeline: from a file of either language to verified IR. Any thread may use it.
+/// The first half of the pipeline: from a file of either language to IR. Any thread may use it.
 class Source {
  public:
   Source(Language language, std::string name, std::string text, syntax::ParseOptions options);

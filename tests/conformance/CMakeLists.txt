@@ -15,7 +15,7 @@ function(add_conformance)
       COMMAND ${TILEC_PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${group}
               --tilec ${PROJECT_BINARY_DIR}/tilec --devices ${devices})
     # The runner uses every core.
-    set_tests_properties(conformance.${group} PROPERTIES RUN_SERIAL TRUE)
+    set_tests_properties(conformance.${group} PROPERTIES RUN_SERIAL TRUE ENVIRONMENT TILEC_VERIFY=1)
   endforeach()
 endfunction()
 

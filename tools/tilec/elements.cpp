@@ -84,6 +84,10 @@ npy::Dtype dtype_for(const Pointee& pointee) {
     if (offset > end) fields.push_back(fmt::format("('', '|V{}')", offset - end));
   };
   for (const Member& member : pointee.members) {
+    // Hand-written IR text can describe a struct that no record does.
+    if (member.offset < end || member.name.find_first_of("'\\\n") != std::string::npos) {
+      return npy::parse_dtype(fmt::format("'|V{}'", pointee.bytes));
+    }
     pad_to(member.offset);
     fields.push_back(fmt::format("('{}', {})", member.name, literal_for(member.type)));
     end = member.offset + size_of(member.type);
