@@ -23,8 +23,8 @@
 ///     #undef TILEC_DIAGNOSTIC
 ///
 ///     diagnostics.report(kUndeclared, name.range, name.text).note(kDidYouMean, nearest);
-#define TILEC_DECLARE_DIAGNOSTIC(name, severity, format)                                                \
-  inline constexpr ::tilec::support::DiagnosticKind<::tilec::support::count_placeholders(format)> name{ \
+#define TILEC_DECLARE_DIAGNOSTIC(name, severity, format)                                                       \
+  inline constexpr auto name = ::tilec::support::DiagnosticKind<::tilec::support::count_placeholders(format)>{ \
       #name, ::tilec::support::Severity::severity, format};
 
 namespace tilec::support {
@@ -47,8 +47,8 @@ struct DiagnosticKind {
 
 consteval int count_placeholders(std::string_view format) {
   int count = 0;
-  for (size_t at = 0; at < format.size(); ++at) {
-    if (format[at] == '{' && format[++at] != '{') ++count;
+  for (size_t at = format.find('{'); at != std::string_view::npos; at = format.find('{', at + 2)) {
+    if (format[at + 1] != '{') ++count;
   }
   return count;
 }

@@ -1,6 +1,5 @@
 #include "frontend/syntax/literals.h"
 
-#include <algorithm>
 #include <charconv>
 #include <clocale>
 #include <cmath>
@@ -132,8 +131,8 @@ bool append_numeric_escape(std::string_view& text, std::string& bytes) {
   if (is_unicode) most_digits = letter == 'u' ? 4 : 8;
 
   uint32_t code = 0;
-  const char* last = text.data() + std::min(most_digits, text.size());
-  const auto [rest, error] = std::from_chars(text.data(), last, code, is_octal ? 8 : 16);
+  const std::string_view field = text.substr(0, most_digits);
+  const auto [rest, error] = std::from_chars(field.data(), field.data() + field.size(), code, is_octal ? 8 : 16);
   const size_t digits = rest - text.data();
   text.remove_prefix(digits);
   if (is_unicode) {
