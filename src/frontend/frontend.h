@@ -2,7 +2,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +11,8 @@
 #include "support/diagnostics.h"
 
 namespace tilec::frontend {
+
+class Survey;
 
 /// Values by name.
 using Picks = std::map<std::string, std::int64_t, std::less<>>;
@@ -55,7 +56,7 @@ struct Compilation {
 class Program {
  public:
   /// Fills in the library's members of `options` itself.
-  Program(std::string name, std::string_view bytes, syntax::ParseOptions options);
+  Program(const std::string& name, std::string_view bytes, syntax::ParseOptions options);
 
   /// For its `token_digest`, `files_read` and `sources()`.
   const syntax::Tree& tree() const;
@@ -74,8 +75,7 @@ class Program {
   Compilation check(const Configuration& configuration) const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const Survey> survey_;
 };
 
 /// The value of an integer constant expression, such as `cdiv(N, TILE)`, in which each of `names` is a `long`.

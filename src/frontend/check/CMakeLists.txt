@@ -1,0 +1,1 @@
+tilec_add_library(check DEPENDS tilec_typed tilec_syntax tilec_stdlib)

@@ -1,0 +1,1 @@
+tilec_add_library(lower DEPENDS tilec_typed)
