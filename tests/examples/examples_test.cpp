@@ -3,8 +3,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstddef>
+#include <iterator>
 #include <limits>
+#include <numbers>
+#include <numeric>
+#include <random>
 #include <span>
 #include <string>
 #include <utility>
@@ -122,6 +127,50 @@ TEST_P(Example, MatmulOfHalvesTakesAnyShape) {
 
 TEST_P(Example, MatmulOfFloatsKeepsFullPrecision) {
   expect_product<float>(load("matmul", device, {.defines = {{"TYPE", "float"}}}), device, 37, 131, 45, 1e-5);
+}
+
+TEST_P(Example, RadixPassOrdersEachRunByItsDigitAndIsStable) {
+  std::mt19937 engine(1);
+  std::vector<unsigned> keys(301);
+  for (unsigned& key : keys) key = engine();
+  std::vector<unsigned> wanted;
+  for (std::size_t first = 0; first < keys.size(); first += 32) {
+    const auto run = std::span(keys).subspan(first, std::min<std::size_t>(32, keys.size() - first));
+    for (unsigned digit = 0; digit < 16; ++digit) {
+      std::ranges::copy_if(run, std::back_inserter(wanted), [&](unsigned key) { return (key >> 12 & 15) == digit; });
+    }
+  }
+  const Buffer<unsigned> sorted = device.allocate<unsigned>(keys.size());
+  load("radix_pass", device)(device.upload(keys), sorted, keys.size(), 12);
+  EXPECT_EQ(sorted.download(), wanted);
+}
+
+TEST_P(Example, PrefixSumRunsAcrossPrograms) {
+  std::vector<int> x = iota<int>(9001);
+  for (int& value : x) value = (value * value % 201) - 100;
+  std::vector<int> wanted(x.size());
+  std::inclusive_scan(x.begin(), x.end(), wanted.begin());
+  const Buffer<int> y = device.allocate<int>(x.size());
+  load("prefix_sum", device)(device.upload(x), y, device.allocate<int>(1), device.allocate<unsigned long>(9), x.size());
+  EXPECT_EQ(y.download(), wanted);
+}
+
+TEST_P(Example, FftMatchesTheDefinition) {
+  const int rows = 9;
+  const int points = 32;
+  const auto parts = random_values<float>(2 * rows * points);
+  std::vector<std::complex<float>> x;
+  for (std::size_t i = 0; i < parts.size(); i += 2) x.emplace_back(parts[i], parts[i + 1]);
+  const auto y = device.allocate<std::complex<float>>(x.size());
+  load("fft", device)(device.upload(x), y, rows);
+  const auto got = y.download();
+  for (int i = 0; i < rows * points; ++i) {
+    std::complex<double> wanted = 0;
+    for (int n = 0; n < points; ++n) {
+      wanted += std::complex<double>(x[i - (i % points) + n]) * std::polar(1.0, -2 * std::numbers::pi * i * n / points);
+    }
+    EXPECT_LT(std::abs(std::complex<double>(got[i]) - wanted), 1e-5) << i;
+  }
 }
 
 }  // namespace

@@ -1,0 +1,94 @@
+// What the emitted code must have, and must do without.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <iterator>
+#include <regex>
+#include <string>
+
+#include "driver/targets.h"
+#include "tilec/tilec.h"
+
+namespace tilec::test {
+namespace {
+
+constexpr const char* kBarrier = R"(\bbar(rier)?\.sync|\bs_barrier(_wait)?\s)";
+constexpr const char* kSharedAccess = R"(\.shared|\bds_(read|write|load|store))";
+
+std::string assembly(const std::string& source, std::string_view target) {
+  return Module::from_source(source).compile({.target = std::string(target)}).code;
+}
+
+std::ptrdiff_t count(const std::string& text, const char* pattern) {
+  const std::regex expression(pattern);
+  return std::distance(std::sregex_iterator(text.begin(), text.end(), expression), std::sregex_iterator());
+}
+
+/// A kernel that stores `expression` of a tile `x` of `size` floats, whose positions are `i`.
+std::string over_row(const std::string& size, const std::string& expression) {
+  return "kernel void k(restrict align(16) float* X, restrict align(16) float* Y, int d) { int i[" + size +
+         "] = 0 ... " + size + "; float x[" + size + "] = X[i]; Y[i] = " + expression + "; }";
+}
+
+TEST(Barriers, SoftmaxHasOneForEachReductionOnEveryTarget) {
+  const std::string softmax = over_row("1024", "exp(x - reduce_max(x)) / sum(exp(x - reduce_max(x)))");
+  for (const driver::Target& target : driver::kTargets) {
+    if (target.family == driver::Family::Cpu) continue;
+    EXPECT_EQ(count(assembly(softmax, target.name), kBarrier), 2) << target.name;
+  }
+}
+
+TEST(Barriers, AScanHasOne) {
+  for (const char* target : {"sm_80", "gfx942"}) {
+    EXPECT_EQ(count(assembly(over_row("4096", "cumsum(x, 0)"), target), kBarrier), 1) << target;
+    EXPECT_EQ(count(assembly(over_row("1000", "exclusive_scan(x, max, 0, 0)"), target), kBarrier), 1) << target;
+  }
+}
+
+TEST(Barriers, OrderGlobalAccessesOnlyIfAnAddressMayChangeThreads) {
+  EXPECT_EQ(count(assembly("kernel void k(float* X) { X[0 ... 1024] += 1; }", "sm_80"), kBarrier), 0);
+  EXPECT_EQ(count(assembly("kernel void k(float* X, float* Y) { Y[0 ... 1024] = X[0 ... 1024]; }", "sm_80"), kBarrier),
+            1);
+}
+
+TEST(WithinAWarp, GathersAndRowReductionsUseNoSharedMemory) {
+  for (const char* target : {"sm_80", "gfx942", "gfx1100"}) {
+    for (const char* expression :
+         {"gather(x, i ^ 5, 0)", "gather(x, i / 32 * 32 + (d * i & 31), 0)",
+          "reshape(flip(reshape(x, 32, 32), 1), 1024)", "reshape(cumsum(reshape(x, 8, 128), 1), 1024)",
+          "reshape(sort(reshape(x, 32, 32), 1), 1024)"}) {
+      const std::string code = assembly(over_row("1024", expression), target);
+      EXPECT_EQ(count(code, kBarrier) + count(code, kSharedAccess), 0) << expression << " on " << target;
+    }
+  }
+}
+
+TEST(Amd, FixedPatternsAvoidThePermuteThroughSharedMemory) {
+  for (const char* target : {"gfx942", "gfx1100"}) {
+    for (const char* expression : {"shuffle_xor(x, 1)", "shuffle_xor(x, 5)", "shuffle_xor(x, 16)", "shuffle(x, 3)",
+                                   "shuffle(x, 3, 8)", "shuffle_up(x, 3, 16)", "warp_reduce(x, add, 32)"}) {
+      const std::string code = assembly(over_row("NUM_THREADS", expression), target);
+      EXPECT_EQ(count(code, "ds_bpermute"), 0) << expression << " on " << target;
+      EXPECT_GT(count(code, "_dpp|ds_swizzle|v_permlane|v_readlane"), 0) << expression << " on " << target;
+    }
+  }
+}
+
+TEST(SharedMemory, OperandsThatDoNotFitAreNamed) {
+  const auto compile = [] {
+    assembly(R"(
+const tunable int NUM_WARPS = {16};
+kernel void k(half* A, float* C) {
+  half left[64, 512] = A[reshape(0 ... 32768, 64, 512)];
+  half right[512, 64] = A[reshape(1 ... 32769, 512, 64)];
+  C[reshape(0 ... 4096, 64, 64)] = left @ right;
+})",
+             "gfx942");
+  };
+  EXPECT_THAT(compile, testing::ThrowsMessage<CompileError>(
+                           testing::ContainsRegex("131072 bytes.*65536 bytes.*'left'.*'right'")));
+}
+
+}  // namespace
+}  // namespace tilec::test
