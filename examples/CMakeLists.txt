@@ -1,6 +1,3 @@
-if(NOT TARGET tilec_frontend)
-  return()
-endif()
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()

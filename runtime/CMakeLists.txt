@@ -1,7 +1,4 @@
 add_subdirectory(devices)
-if(NOT TARGET tilec_frontend)
-  return()
-endif()
 
 # The API as a static library, for the command and the tests.
 tilec_add_library(runtime DEPENDS

@@ -1,6 +1,3 @@
-if(NOT TARGET tilec_frontend)
-  return()
-endif()
 tilec_add_tests(examples DEPENDS tilec_test_fixture)
 target_compile_definitions(examples_tests PRIVATE EXAMPLES_FOLDER="${PROJECT_SOURCE_DIR}/examples")
 

@@ -1,6 +1,3 @@
-if(NOT TARGET tilec_frontend)
-  return()
-endif()
 # One library stands in for both vendors' drivers. The second has ROCm 5's symbols.
 add_library(stand_in_driver SHARED stand_in/driver.cpp)
 add_library(stand_in_rocm_5 MODULE stand_in/driver.cpp)

@@ -1,9 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 add_subdirectory(npy)
-if(NOT TARGET tilec_frontend)
-  return()
-endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(tilec ${sources})
