@@ -6,7 +6,5 @@ target_compile_options(tilec_options INTERFACE ${sanitizers} -gline-tables-only 
 target_link_options(tilec_options INTERFACE ${sanitizers})
 
 foreach(folder src/support src/ir src/stdlib src/frontend/syntax src/frontend tools/tilec/npy tests/fuzz)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

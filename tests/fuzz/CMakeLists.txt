@@ -11,8 +11,6 @@ function(tilec_add_fuzzer name)
 endfunction()
 
 tilec_add_fuzzer(syntax tilec_syntax)
-if(TARGET tilec_frontend)
 tilec_add_fuzzer(source tilec_frontend)
-endif()
 tilec_add_fuzzer(ir tilec_ir)
 tilec_add_fuzzer(npy tilec_npy tilec_support)
