@@ -17,20 +17,22 @@ std::vector<std::string> runnable_processors() {
   return names;
 }
 
-void run_compiled(const std::string& processor, const ir::Function& function, const std::vector<Words*>& buffers,
-                  const Words& scalars) {
+CompiledKernel::CompiledKernel(const std::string& processor, const ir::Function& function)
+    : parameters_(function.parameters), device_(devices::cpu::open_device({.target = processor})) {
   ir::Module module;
   module.functions.push_back(ir::clone(function));
   const codegen::Output output = codegen::cpu::compile(std::move(module), processor, {}, codegen::Stage::Object);
+  kernel_ = device_->load({.code = output.code, .resources = output.kernels[0]});
+}
 
+void CompiledKernel::run(const std::vector<Words*>& buffers, const Words& scalars) const {
   std::vector<std::uint64_t> arguments;
   auto buffer = buffers.begin();
   auto scalar = scalars.begin();
-  for (const ir::Parameter& parameter : function.parameters) {
+  for (const ir::Parameter& parameter : parameters_) {
     arguments.push_back(parameter.pointee ? reinterpret_cast<std::uint64_t>((*buffer++)->data()) : *scalar++);
   }
-  const auto device = devices::cpu::open_device({.target = processor});
-  device->load({.code = output.code, .resources = output.kernels[0]})->launch({.arguments = arguments});
+  kernel_->launch({.arguments = arguments});
 }
 
 }  // namespace tilec::tests

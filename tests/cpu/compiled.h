@@ -1,8 +1,10 @@
 #pragma once
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "ir/function.h"
+#include "runtime/devices/device.h"
 #include "tests/transform/interpreted.h"
 
 namespace tilec::tests {
@@ -10,8 +12,18 @@ namespace tilec::tests {
 /// Those of this machine and of the x86-64 levels that can run here.
 std::vector<std::string> runnable_processors();
 
-/// As `interpret`, but on the cpu device.
-void run_compiled(const std::string& processor, const ir::Function& function, const std::vector<Words*>& buffers,
-                  const Words& scalars = {});
+/// A kernel loaded on the cpu device.
+class CompiledKernel {
+ public:
+  CompiledKernel(const std::string& processor, const ir::Function& function);
+
+  /// As `interpret`.
+  void run(const std::vector<Words*>& buffers, const Words& scalars) const;
+
+ private:
+  std::vector<ir::Parameter> parameters_;
+  std::unique_ptr<devices::Device> device_;
+  std::unique_ptr<devices::LoadedKernel> kernel_;
+};
 
 }  // namespace tilec::tests

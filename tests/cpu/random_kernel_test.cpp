@@ -27,7 +27,7 @@ TEST(RandomKernels, ComputeWhatTheInterpreterDoes) {
     if (seed % 2 == 0) transform::simplify(variant);
     tests::Words input = kernel.input;
     tests::Words output(expected.size());
-    tests::run_compiled(processors[seed % processors.size()], variant, {&input, &output}, kernel.scalars);
+    tests::CompiledKernel(processors[seed % processors.size()], variant).run({&input, &output}, kernel.scalars);
     ASSERT_EQ(output, expected) << "seed " << seed << "\n" << ir::print(variant);
   }
 }
