@@ -9,11 +9,11 @@
 #include <optional>
 #include <utility>
 
-#include "driver/large_stack.h"
 #include "driver/pipeline.h"
 #include "ir/rewrite.h"
 #include "runtime/devices/inline_array.h"
 #include "runtime/signature.h"
+#include "support/large_stack.h"
 #include "tilec/error.h"
 
 namespace tilec::runtime {
@@ -44,7 +44,7 @@ KernelState::KernelState(std::shared_ptr<const ModuleState> module, std::shared_
                          driver::Instance instance, const Picks& picks)
     : module_(std::move(module)),
       device_(std::move(device)),
-      function_(driver::share_deep(std::make_unique<ir::Function>(std::move(instance.module.functions.at(0))))),
+      function_(support::share_deep(std::make_unique<ir::Function>(std::move(instance.module.functions.at(0))))),
       signature_(public_signature(*function_, instance.kernels.at(0))),
       values_(values_of(*function_, instance, picks)),
       rules_(*function_, signature_, *device_),
@@ -182,7 +182,7 @@ void KernelState::run_with_checks(const Variant& variant, devices::Launch launch
   launch.regions = regions;
   launch.print = [&](std::string_view text) { device_->print(text); };
   // The interpreter recurses on the IR's nesting.
-  driver::run_on_large_stack([&] { variant.loaded->launch(launch); });
+  support::run_on_large_stack([&] { variant.loaded->launch(launch); });
 }
 
 }  // namespace tilec::runtime

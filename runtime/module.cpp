@@ -23,7 +23,7 @@ constexpr std::size_t kMaxIrFileBytes = std::size_t{1} << 30;
 std::shared_ptr<const runtime::ModuleState> make_state(driver::Language language, std::string name, std::string text,
                                                        const ModuleOptions& options) {
   return runtime::with_public_errors([&] {
-    return driver::share_deep(
+    return support::share_deep(
         std::make_unique<runtime::ModuleState>(language, std::move(name), std::move(text), options));
   });
 }
@@ -125,7 +125,7 @@ Compiled Module::compile(const CompileOptions& options) const {
 
 std::int64_t evaluate(std::string_view expression, const Picks& names) {
   return runtime::with_public_errors(
-      [&] { return driver::on_large_stack([&] { return frontend::evaluate_integer(expression, names); }); });
+      [&] { return support::on_large_stack([&] { return frontend::evaluate_integer(expression, names); }); });
 }
 
 std::string_view version() { return TILEC_VERSION; }

@@ -2,10 +2,10 @@
 #include <string>
 #include <vector>
 
-#include "driver/large_stack.h"
 #include "driver/source.h"
 #include "runtime/exceptions.h"
 #include "support/error.h"
+#include "support/large_stack.h"
 #include "tilec/error.h"
 #include "tilec/module.h"
 
@@ -30,7 +30,7 @@ class ModuleState {
   auto run_compiler(const Work& work) const {
     return with_public_errors([&] {
       try {
-        return driver::on_large_stack(work);
+        return support::on_large_stack(work);
       } catch (const support::SourceError& error) {
         throw compile_error(error);
       }

@@ -8,10 +8,10 @@
 #include <variant>
 
 #include "frontend/check/checker.h"
-#include "frontend/large_stack.h"
 #include "frontend/lower/lower.h"
 #include "frontend/survey.h"
 #include "support/error.h"
+#include "support/large_stack.h"
 #include "support/spelling.h"
 
 namespace tilec::frontend {
@@ -41,7 +41,7 @@ class Instantiation {
     for (const std::size_t kernel : kernels) groups[launch_of(survey_.kernels[kernel].tunables)].push_back(kernel);
     if (kernels.empty()) groups[launch_of(survey_.tunables)];
     try {
-      run_on_large_stack([&] {
+      support::run_on_large_stack([&] {
         for (const auto& [launch, members] : groups) compile(launch, members);
       });
     } catch (const support::Halt&) {
@@ -147,7 +147,7 @@ const syntax::Expression* sole_initializer(const check::Outline& outline) {
 }  // namespace
 
 Program::Program(const std::string& name, std::string_view bytes, syntax::ParseOptions options) {
-  run_on_large_stack([&] { survey_ = std::make_shared<const Survey>(name, bytes, std::move(options)); });
+  support::run_on_large_stack([&] { survey_ = std::make_shared<const Survey>(name, bytes, std::move(options)); });
 }
 
 const syntax::Tree& Program::tree() const { return survey_->tree; }
@@ -175,7 +175,7 @@ Compilation Program::check(const Configuration& configuration) const {
 std::int64_t evaluate_integer(std::string_view expression, const Picks& names) {
   std::optional<std::int64_t> result;
   std::string reason = "it is not one expression";
-  run_on_large_stack([&] {
+  support::run_on_large_stack([&] {
     Survey survey("expression", fmt::format("const long value = ({}\n);", expression), {.read_files = false});
     const syntax::Expression* source = sole_initializer(survey.outline);
     std::vector<check::Symbol> constants;

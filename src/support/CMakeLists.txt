@@ -1,1 +1,1 @@
-tilec_add_library(support DEPENDS fmt::fmt)
+tilec_add_library(support DEPENDS fmt::fmt Threads::Threads)

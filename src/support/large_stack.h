@@ -5,10 +5,11 @@
 #include <type_traits>
 #include <utility>
 
-namespace tilec::driver {
+namespace tilec::support {
 
-/// Runs `work` on a new thread with a large stack, waits for it, and passes on what it throws. Passes recurse on the
-/// nesting of the source, and the language allows more of that than the caller's thread may have room for.
+/// Runs `work` on a thread with a large stack (a new one, unless this is one), waits for it, and passes on what it
+/// throws. The compiler recurses on the nesting of the source, and the language allows more of that than the caller's
+/// thread may have room for.
 void run_on_large_stack(const std::function<void()>& work);
 
 template <typename Work>
@@ -31,4 +32,4 @@ std::shared_ptr<T> share_deep(std::unique_ptr<T> owned) {
   return {owned.release(), [](T* object) { destroy_on_large_stack([object] { delete object; }); }};
 }
 
-}  // namespace tilec::driver
+}  // namespace tilec::support

@@ -1,4 +1,4 @@
-#include "driver/large_stack.h"
+#include "support/large_stack.h"
 
 #include <pthread.h>
 
@@ -9,13 +9,13 @@
 
 #include "support/error.h"
 
-namespace tilec::driver {
+namespace tilec::support {
 namespace {
 
 /// Only the pages that are touched cost memory.
 constexpr std::size_t kStackBytes = std::size_t{512} << 20;
-/// What is accepted where the process's address space is limited.
-constexpr std::size_t kLeastStackBytes = std::size_t{8} << 20;
+/// Accepted where the address space is limited: about 10 KiB for each level that the front end's checker may nest.
+constexpr std::size_t kLeastStackBytes = std::size_t{128} << 20;
 constexpr std::size_t kSignalStackBytes = std::size_t{64} << 10;
 
 struct Job {
@@ -25,7 +25,13 @@ struct Job {
   std::vector<std::byte> signal_stack = std::vector<std::byte>(kSignalStackBytes);
 };
 
+bool& is_on_large_stack() {
+  thread_local bool is_on = false;
+  return is_on;
+}
+
 void* run_job(void* argument) {
+  is_on_large_stack() = true;
   Job& job = *static_cast<Job*>(argument);
   const stack_t ours = {.ss_sp = job.signal_stack.data(), .ss_flags = 0, .ss_size = job.signal_stack.size()};
   stack_t earlier = {};
@@ -56,14 +62,15 @@ bool run_on_thread(Job& job) {
 }  // namespace
 
 void run_on_large_stack(const std::function<void()>& work) {
+  if (is_on_large_stack()) return work();
   Job job{work};
-  if (!run_on_thread(job)) throw support::UserError("cannot start a thread: the process is out of memory or threads");
+  if (!run_on_thread(job)) throw UserError("cannot start a thread: the process is out of memory or threads");
   if (job.failure) std::rethrow_exception(job.failure);
 }
 
 void destroy_on_large_stack(const std::function<void()>& destroy) noexcept {
   Job job{.work = destroy, .signal_stack = {}};
-  if (!run_on_thread(job)) destroy();
+  if (is_on_large_stack() || !run_on_thread(job)) destroy();
 }
 
-}  // namespace tilec::driver
+}  // namespace tilec::support
