@@ -167,8 +167,7 @@ TEST_P(Launch, OnlyACheckingDeviceNeedsToKnowSizes) {
 
 TEST_P(Launch, ABufferMayBeReachedThroughAStoredPointer) {
   const Buffer<int> target = device.upload(std::vector{41});
-  const auto out =
-      run("kernel void k(int* Y, ulong* P) { *Y = *(int*)*P + 1; }", std::vector{0}, std::vector{target.data()});
+  const auto out = run("kernel void k(int* Y, int** P) { *Y = **P + 1; }", std::vector{0}, std::vector{target.data()});
   EXPECT_THAT(out, ElementsAre(42));
 }
 
