@@ -73,6 +73,13 @@ TEST_P(Checks, EqualStoresNeighbouringBytesAndAtomicsDoNotRace) {
   EXPECT_THAT(complaint("store i32 %t, ptr addrspace(3) @shared"), HasSubstr("race"));
 }
 
+TEST_P(Checks, GlobalStoresFromOneLineMayMeetWithinAProgram) {
+  const std::string store = "store i32 %t, ptr addrspace(1) %x\n";
+  EXPECT_EQ(complaint(store), "");
+  EXPECT_THAT(complaint(store + store), HasSubstr("race"));
+  EXPECT_THAT(complaint(store, 2), HasSubstr("race"));
+}
+
 TEST_P(Checks, AnInvariantLoadMustNotFollowAStore) {
   EXPECT_THAT(complaint("store i32 1, ptr addrspace(1) %mine\nload i32, ptr addrspace(1) %mine, !invariant.load !{}"),
               HasSubstr("read_only"));

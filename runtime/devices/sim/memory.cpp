@@ -172,9 +172,10 @@ void Memory::check_races(const Request& request, Memories memory, const std::byt
                                    .thread = request.warp.thread(request.lane),
                                    .is_write = request.is_write(),
                                    .is_atomic = is_atomic(request.kind)};
+  const bool may_collide = memory == Memories::Global && grid_.code.sites[record.site].line > 0;
   const std::optional<ThreadRaces::Record> other =
       (memory == Memories::Shared ? shared_races_ : global_races_)
-          .check({record, request.address, request.access.bytes, place, request.stored}, view);
+          .check({record, request.address, request.access.bytes, place, request.stored, may_collide}, view);
   if (!other) return;
   const bool is_in_flight = other->time == ThreadRaces::kInFlight;
   request.warp.fail(FaultKind::Race, request.lane,

@@ -75,9 +75,10 @@ std::optional<ThreadRaces::Record> ThreadRaces::check(const Access& access, cons
   for_each_cell(access.address, access.bytes, [&](Cell& cell, unsigned offset, unsigned bytes) {
     for (const Record& old : cell.writes) {
       if (!conflicts(old)) continue;
-      const bool is_same_store = access.after != nullptr && !old.is_atomic &&
-                                 std::memcmp(access.before + offset, access.after + offset, bytes) == 0;
-      if (!is_same_store) race = old;
+      const bool is_harmless = access.after != nullptr && !old.is_atomic &&
+                               ((access.may_collide && old.site == record.site) ||
+                                std::memcmp(access.before + offset, access.after + offset, bytes) == 0);
+      if (!is_harmless) race = old;
     }
     if (record.is_write) {
       for (const Record& old : cell.reads) {

@@ -33,6 +33,8 @@ class ThreadRaces {
     /// For a plain store, what the memory holds and what it will hold: storing the same value twice is no race.
     const std::byte* before = nullptr;
     const std::byte* after = nullptr;
+    /// Whether plain stores from this one's line may meet, as the elements of one tile's store may.
+    bool may_collide = false;
   };
 
   explicit ThreadRaces(unsigned warp_size);
