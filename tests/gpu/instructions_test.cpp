@@ -32,7 +32,7 @@ std::string over_row(const std::string& size, const std::string& expression) {
 }
 
 TEST(Barriers, SoftmaxHasOneForEachReductionOnEveryTarget) {
-  const std::string softmax = over_row("1024", "exp(x - reduce_max(x)) / sum(exp(x - reduce_max(x)))");
+  const std::string softmax = over_row("1024", "(x = exp(x - reduce_max(x))) / sum(x)");
   for (const driver::Target& target : driver::kTargets) {
     if (target.family == driver::Family::Cpu) continue;
     EXPECT_EQ(count(assembly(softmax, target.name), kBarrier), 2) << target.name;
@@ -50,6 +50,20 @@ TEST(Barriers, OrderGlobalAccessesOnlyIfAnAddressMayChangeThreads) {
   EXPECT_EQ(count(assembly("kernel void k(float* X) { X[0 ... 1024] += 1; }", "sm_80"), kBarrier), 0);
   EXPECT_EQ(count(assembly("kernel void k(float* X, float* Y) { Y[0 ... 1024] = X[0 ... 1024]; }", "sm_80"), kBarrier),
             1);
+}
+
+TEST(Barriers, AreLeftOutBetweenAccessesThatCannotMeet) {
+  const auto barriers = [](const std::string& body) {
+    return count(
+        assembly("kernel void k(complex_float* Z, float* X, int n) { int i[256] = 0 ... 256; " + body + " }", "sm_80"),
+        kBarrier);
+  };
+  EXPECT_EQ(barriers("Z[i] = conj(Z[i]);"), 0);
+  EXPECT_EQ(barriers("X[i] = 1; X[256 + i] = 2;"), 0);
+  EXPECT_EQ(barriers("X[i] = 1; X[255 + i] = 2;"), 1);
+  EXPECT_EQ(barriers("X[2 * (n - i)] = 1; X[2 * i + 1] = 2;"), 0);
+  EXPECT_EQ(barriers("X[2 * (n - i)] = 1; X[3 * i + 1] = 2;"), 1);
+  EXPECT_EQ(barriers("X[i / 2] += 1;"), 1);
 }
 
 TEST(WithinAWarp, GathersAndRowReductionsUseNoSharedMemory) {

@@ -28,7 +28,11 @@ ir::Type in_layout(const Value* value, LayoutPointer layout) {
 class Assigner {
  public:
   Assigner(const ir::Function& function, const Chip& chip)
-      : coalescing_(function), roots_(function), demands_(function, chip, coalescing_) {}
+      : function_(function),
+        facts_(function),
+        coalescing_(function, facts_),
+        roots_(function),
+        demands_(function, chip, coalescing_) {}
 
   ir::Region rebuild(const ir::Region& old) {
     ir::Region region;
@@ -52,7 +56,7 @@ class Assigner {
     return region;
   }
 
-  PrivatePointers private_pointers;
+  Accesses accesses;
 
  private:
   void record(const Value* old, Value* version) {
@@ -120,9 +124,9 @@ class Assigner {
 
   void describe_access(const ir::Op& old, ir::Op& op, const LayoutPointer& layout) {
     if (op.opcode == Opcode::Load && roots_.is_invariant(old.operands[0])) op.set_attribute("invariant", 1);
-    if (!layout) return;
-    if (!is_atomic(op.opcode)) op.set_attribute("vector", coalescing_.vector_bits(old, *layout));
-    if (replica_bits(*layout) == 0 && coalescing_.has_distinct_addresses(old)) private_pointers.insert(op.operands[0]);
+    if (layout && !is_atomic(op.opcode)) op.set_attribute("vector", coalescing_.vector_bits(old, *layout));
+    accesses[&op] = {.footprint = footprint_of(old, function_, facts_),
+                     .is_private = layout && replica_bits(*layout) == 0 && has_distinct_addresses(old, facts_)};
   }
 
   /// The operands or yields `values`, the last of which are carried by `op`: those come once for each version.
@@ -152,6 +156,8 @@ class Assigner {
     }
   }
 
+  const ir::Function& function_;
+  analysis::AxisFacts facts_;
   Coalescing coalescing_;
   analysis::PointerRoots roots_;
   LayoutDemands demands_;
@@ -160,10 +166,10 @@ class Assigner {
 
 }  // namespace
 
-PrivatePointers assign_layouts(ir::Function& function, const Chip& chip) {
+Accesses assign_layouts(ir::Function& function, const Chip& chip) {
   Assigner assigner(function, chip);
   function.body = assigner.rebuild(function.body);
-  return std::move(assigner.private_pointers);
+  return std::move(assigner.accesses);
 }
 
 }  // namespace tilec::codegen::gpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/gpu/chip.h"
+#include "codegen/gpu/footprint.h"
 
 namespace tilec::codegen::gpu {
 namespace {
@@ -13,10 +14,6 @@ constexpr int kSectorBytes = 32;
 
 const ir::Shape& shape_of(const ir::Op& access) { return access.operands[0]->type.shape; }
 
-int element_bytes(const ir::Op& access) {
-  return ir::byte_size((access.results.empty() ? access.operands[1] : access.result())->type.element);
-}
-
 }  // namespace
 
 bool is_atomic(Opcode opcode) {
@@ -26,7 +23,8 @@ bool is_atomic(Opcode opcode) {
 
 bool accesses_memory(Opcode opcode) { return opcode == Opcode::Load || opcode == Opcode::Store || is_atomic(opcode); }
 
-Coalescing::Coalescing(const ir::Function& function) : facts_(function), block_(function) {
+Coalescing::Coalescing(const ir::Function& function, const analysis::AxisFacts& facts)
+    : facts_(facts), block_(function) {
   ir::walk(function.body, [&](const ir::Op& op) {
     if (const auto axis = accesses_memory(op.opcode) ? fastest_axis(op) : std::nullopt) {
       std::int64_t& vector = vectors_[{op.operands[0]->type.size(), axis_shift(shape_of(op), *axis)}];
@@ -88,11 +86,6 @@ Bits Coalescing::vector_bits(const ir::Op& access, const Layout& layout) const {
   const Bits bits = axis_bits(shape_of(access), *axis);
   const int in_registers = std::countr_one(extract_bits(register_bits(layout), bits));
   return lowest_bits(bits, std::min(in_registers, log2_of(widest_vector(access, *axis))));
-}
-
-bool Coalescing::has_distinct_addresses(const ir::Op& access) const {
-  const auto axis = fastest_axis(access);
-  return axis && contiguous_run(access, *axis) == access.operands[0]->type.size();
 }
 
 }  // namespace tilec::codegen::gpu

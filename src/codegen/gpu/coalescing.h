@@ -17,7 +17,7 @@ bool accesses_memory(ir::Opcode opcode);
 /// thread as many as one instruction can move.
 class Coalescing {
  public:
-  explicit Coalescing(const ir::Function& function);
+  Coalescing(const ir::Function& function, const analysis::AxisFacts& facts);
 
   /// The best layout for an access, or nothing if its addresses are not known to be consecutive along any axis.
   std::optional<Layout> preferred(const ir::Op& access) const;
@@ -27,8 +27,6 @@ class Coalescing {
   bool suits(const ir::Op& access, const Layout& layout) const;
   /// The bits, all of them registers, over which one instruction can run.
   Bits vector_bits(const ir::Op& access, const Layout& layout) const;
-  /// Whether the elements of `access` are known to have different addresses.
-  bool has_distinct_addresses(const ir::Op& access) const;
 
  private:
   std::int64_t contiguous_run(const ir::Op& access, int axis) const;
@@ -36,7 +34,7 @@ class Coalescing {
   std::optional<int> fastest_axis(const ir::Op& access) const;
   Layout along(const ir::Shape& shape, int axis) const;
 
-  analysis::AxisFacts facts_;
+  const analysis::AxisFacts& facts_;
   Block block_;
   /// By a tile's size and the shift of its fastest axis. All accesses of a kind share one vector length, so that
   /// elementwise work between them, on any types, converts nothing.

@@ -35,9 +35,9 @@ SharedMemory lower(ir::Function& function, const Chip& chip) {
   transform::pad_to_power_of_two(function);
   transform::simplify(function);
   legalize(function);
-  const PrivatePointers private_pointers = assign_layouts(function, chip);
+  const Accesses accesses = assign_layouts(function, chip);
   SharedMemory memory = allocate_shared(function, chip);
-  place_barriers(function, memory, private_pointers);
+  place_barriers(function, memory, accesses);
   // Cheap beside LLVM's work, and the emitter trusts every type.
   ir::verify(function);
   return memory;

@@ -27,6 +27,7 @@ struct Access {
   bool synchronises = false;
   /// Two accesses with the same one of these touch each address from the same thread.
   const ir::Value* private_pointer = nullptr;
+  Footprint footprint;
 
   friend bool operator==(const Access&, const Access&) = default;
 };
@@ -34,11 +35,14 @@ struct Access {
 /// The accesses since the last barrier.
 using Pending = std::vector<Access>;
 
-/// Past this many, accesses forget their private pointers, and so mostly merge.
+/// Past this many, accesses forget their addresses, and so mostly merge.
 constexpr std::size_t kMostPending = 64;
 
 bool add(Pending& pending, Access access) {
-  if (pending.size() > kMostPending) access.private_pointer = nullptr;
+  if (pending.size() > kMostPending) {
+    access.private_pointer = nullptr;
+    access.footprint = {};
+  }
   if (std::ranges::find(pending, access) != pending.end()) return false;
   pending.push_back(access);
   return true;
@@ -50,8 +54,8 @@ void join(Pending& pending, const Pending& other) {
 
 class Placer {
  public:
-  Placer(const ir::Function& function, const SharedMemory& memory, const PrivatePointers& private_pointers)
-      : roots_(function), memory_(memory), private_pointers_(private_pointers) {
+  Placer(const ir::Function& function, const SharedMemory& memory, const Accesses& accesses)
+      : roots_(function), memory_(memory), accesses_(accesses) {
     // A walk assumes of each loop's back edge what the walk before found there.
     while (std::exchange(grew_, false)) {
       Pending pending;
@@ -67,7 +71,7 @@ class Placer {
     if (a.is_solo && b.is_solo) return false;
     if (a.synchronises || b.synchronises) return true;
     if (a.private_pointer != nullptr && a.private_pointer == b.private_pointer) return false;
-    return (a.writes || b.writes) && roots_.may_alias(a.pointer, b.pointer);
+    return (a.writes || b.writes) && !a.footprint.is_apart_from(b.footprint) && roots_.may_alias(a.pointer, b.pointer);
   }
 
   const ir::Value* representative(const ir::Value* pointer) {
@@ -80,11 +84,13 @@ class Placer {
     const bool is_load = op.opcode == Opcode::Load;
     if (!accesses_memory(op.opcode) || (is_load && op.attribute("invariant") != 0)) return std::nullopt;
     const ir::Value* pointer = op.operands[0];
+    const AccessFacts& facts = accesses_.at(&op);
     return Access{.pointer = representative(pointer),
                   .writes = !is_load,
                   .is_solo = !is_load && pointer->type.size() == 1,
                   .synchronises = is_atomic(op.opcode) && pointer->type.is_scalar(),
-                  .private_pointer = private_pointers_.contains(pointer) ? pointer : nullptr};
+                  .private_pointer = facts.is_private ? pointer : nullptr,
+                  .footprint = facts.footprint};
   }
 
   void visit_operation(const ir::Op& op, Pending& pending) {
@@ -150,7 +156,7 @@ class Placer {
 
   analysis::PointerRoots roots_;
   const SharedMemory& memory_;
-  const PrivatePointers& private_pointers_;
+  const Accesses& accesses_;
   std::vector<const ir::Value*> representatives_;
   std::unordered_map<const ir::Op*, Pending> back_edges_;
   bool grew_ = true;
@@ -158,8 +164,8 @@ class Placer {
 
 }  // namespace
 
-void place_barriers(ir::Function& function, const SharedMemory& memory, const PrivatePointers& private_pointers) {
-  const Placer placer(function, memory, private_pointers);
+void place_barriers(ir::Function& function, const SharedMemory& memory, const Accesses& accesses) {
+  const Placer placer(function, memory, accesses);
   ir::rewrite(function.body, [&](ir::Builder& builder, const ir::Op& op) -> std::optional<ir::Values> {
     if (placer.preceded.contains(&op)) builder.add(Opcode::Barrier, {});
     return std::nullopt;

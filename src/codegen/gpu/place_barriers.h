@@ -1,6 +1,6 @@
 #pragma once
 #include "codegen/gpu/allocate_shared.h"
-#include "codegen/gpu/assign_layouts.h"
+#include "codegen/gpu/footprint.h"
 #include "ir/function.h"
 
 namespace tilec::codegen::gpu {
@@ -8,6 +8,6 @@ namespace tilec::codegen::gpu {
 /// Adds a `barrier` wherever two threads might otherwise touch the same bytes, one of them writing, out of program
 /// order: in shared memory, and in global memory. It also brackets each scalar atomic, which one thread does on behalf
 /// of all, so that it acquires and releases for the whole program.
-void place_barriers(ir::Function& function, const SharedMemory& memory, const PrivatePointers& private_pointers);
+void place_barriers(ir::Function& function, const SharedMemory& memory, const Accesses& accesses);
 
 }  // namespace tilec::codegen::gpu

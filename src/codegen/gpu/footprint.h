@@ -1,0 +1,45 @@
+#pragma once
+#include <cstdint>
+#include <unordered_map>
+
+#include "analysis/axis_facts.h"
+#include "ir/operation.h"
+
+namespace tilec::codegen::gpu {
+
+/// Where the elements of a global access may start, in bytes from a kernel parameter. It holds in every iteration of
+/// any loop. This is what tells the members of a struct apart, and the rows of an output.
+struct Footprint {
+  /// The parameter's position, or -1 if nothing is known.
+  int parameter = -1;
+  int element_bytes = 1;
+  /// Inclusive. Meaningful only if `is_bounded`.
+  std::int64_t least = 0;
+  std::int64_t most = 0;
+  bool is_bounded = true;
+  /// Each start is `residue` plus a multiple of `modulus`, which may be 0.
+  std::int64_t modulus = 0;
+  std::int64_t residue = 0;
+
+  bool is_apart_from(const Footprint& other) const;
+  friend bool operator==(const Footprint&, const Footprint&) = default;
+};
+
+/// The bytes in each element of a load, store or atomic.
+int element_bytes(const ir::Op& access);
+
+Footprint footprint_of(const ir::Op& access, const ir::Function& function, const analysis::AxisFacts& facts);
+
+/// Whether no two active elements of `access` share a byte.
+bool has_distinct_addresses(const ir::Op& access, const analysis::AxisFacts& facts);
+
+struct AccessFacts {
+  Footprint footprint;
+  /// Each of its bytes belongs to one register of one thread.
+  bool is_private = false;
+};
+
+/// For each load, store and atomic.
+using Accesses = std::unordered_map<const ir::Op*, AccessFacts>;
+
+}  // namespace tilec::codegen::gpu
