@@ -1,1 +1,1 @@
-tilec_add_tests(sim DEPENDS tilec_device_sim)
+tilec_add_tests(sim DEPENDS tilec_device_sim tilec_driver)
