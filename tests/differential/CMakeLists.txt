@@ -1,0 +1,5 @@
+add_test(NAME differential
+  COMMAND ${TILEC_PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/run.py --count 100 --constructs
+          --tilec ${PROJECT_BINARY_DIR}/tilec --keep ${PROJECT_BINARY_DIR}/differential)
+add_test(NAME differential.self_check
+  COMMAND ${TILEC_PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/self_check.py ${PROJECT_BINARY_DIR}/tilec)
