@@ -150,6 +150,16 @@ TEST(CpuKernels, ReductionsAndScansOfLongRaggedRows) {
                         {0, 150, 301});
 }
 
+TEST(CpuKernels, ManyNestsRunAsFunctionsOfTheirOwn) {
+  expect_as_interpreted(R"(
+    int i[40] = 0 ... 40;
+    int x[40] = X[i];
+    for (int k = 0; k < N; k++) {
+      static for (int j = 0; j < 14; j++) { x += sum(x) ^ k; @(i < N + j) Y[40 * j + i] = x; }
+    })",
+                        {0, 30});
+}
+
 TEST(CpuKernels, AFusedChainNeedsNoScratch) {
   const auto scratch_bytes = [](const std::string& body, const std::string& promise) {
     return compile_one(instantiate(body, promise), Stage::LlvmText).kernels[0].scratch_bytes;

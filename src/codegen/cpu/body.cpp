@@ -8,6 +8,7 @@
 #include "codegen/cpu/dot.h"
 #include "codegen/cpu/memory.h"
 #include "codegen/cpu/nests.h"
+#include "codegen/cpu/outline.h"
 #include "codegen/cpu/storage.h"
 #include "codegen/cpu/transpose.h"
 #include "support/error.h"
@@ -19,6 +20,9 @@ using ir::Op;
 using ir::Opcode;
 using ir::Region;
 using ValueSpan = std::span<ir::Value* const>;
+
+/// LLVM's time for a function grows with the square of its loops, so further nests get functions of their own.
+constexpr int kMostInlineNests = 24;
 
 [[noreturn]] void unexpected(const Op& op) {
   support::internal_error("the CPU back end was given '" + std::string(ir::info(op.opcode).name) + "'");
@@ -70,7 +74,11 @@ class BodyEmitter {
       return emit_scalar(op, scalars(op.operands));
     }
     if (op.opcode == Opcode::Reshape && !makes_tile) return {only_element(program_, op.operands[0])};
-    emit_nest(op);
+    if (++nests_ <= kMostInlineNests) {
+      emit_nest(op);
+    } else {
+      emit_outlined(b_, program_.scratch_base, [&] { emit_nest(op); });
+    }
     LlvmValues totals;
     for (const auto& result : op.results) {
       if (!result->type.is_scalar()) break;
@@ -189,6 +197,7 @@ class BodyEmitter {
   llvm::IRBuilder<>& b_;
   const GridPlace& place_;
   Storage storage_;
+  int nests_ = 0;
 };
 
 }  // namespace
