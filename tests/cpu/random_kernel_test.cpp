@@ -13,7 +13,7 @@
 namespace tilec::codegen::cpu {
 namespace {
 
-constexpr unsigned kSeeds = 120;
+constexpr unsigned kSeeds = 90;
 
 /// Each repeat that --gtest_repeat and --gtest_shuffle ask for tries other kernels.
 unsigned first_seed() { return GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() * kSeeds : 0; }

@@ -1,6 +1,8 @@
 #include "runtime/devices/cpu/thread_pool.h"
 
 #include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
@@ -49,6 +51,22 @@ TEST(ThreadPool, WakesWorkersThatHaveGoneToSleep) {
     EXPECT_EQ(meeting.present, 0b111);
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
+}
+
+TEST(ThreadPool, StillRunsJobsInAForkedChild) {
+  ThreadPool pool(3);
+  pool.run(MeetingJob(), 3);
+  std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    const CountingJob counting(10);
+    for (int job = 0; job < 3; ++job) pool.run(counting, 10);
+    _exit(counting.runs == std::vector(10, 3) ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 TEST(Cores, AQuotaRoundsUp) {

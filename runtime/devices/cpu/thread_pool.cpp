@@ -1,7 +1,12 @@
 #include "runtime/devices/cpu/thread_pool.h"
 
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
+#include <limits>
 #include <system_error>
 
 namespace tilec::devices::cpu {
@@ -13,7 +18,7 @@ constexpr int kSpinsBetweenClockReads = 16;
 /// A thread takes this fraction of its fair share of what is left, so the pieces shrink and all finish together.
 constexpr int kPiecesPerShare = 2;
 
-void pause() {
+void relax() {
 #ifdef __x86_64__
   __builtin_ia32_pause();
 #endif
@@ -27,22 +32,21 @@ void ThreadPool::Signal::wait(Condition condition) {
   const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
   do {
     for (int spin = 0; spin < kSpinsBetweenClockReads; ++spin) {
-      pause();
+      relax();
       if (condition()) return;
     }
   } while (std::chrono::steady_clock::now() < deadline);
-  std::unique_lock lock(mutex_);
   ++sleeping_;
-  sleepers_.wait(lock, condition);
+  for (std::uint32_t seen = notices_; !condition(); seen = notices_) {
+    syscall(SYS_futex, &notices_, FUTEX_WAIT_PRIVATE, seen, nullptr);
+  }
   --sleeping_;
 }
 
 void ThreadPool::Signal::notify() {
   if (sleeping_ == 0) return;
-  // A sleeper holds the mutex from its last look at the condition until it is asleep.
-  mutex_.lock();
-  mutex_.unlock();
-  sleepers_.notify_all();
+  ++notices_;
+  syscall(SYS_futex, &notices_, FUTEX_WAKE_PRIVATE, std::numeric_limits<int>::max());
 }
 
 ThreadPool::~ThreadPool() {

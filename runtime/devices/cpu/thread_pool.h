@@ -1,9 +1,7 @@
 #pragma once
 #include <atomic>
-#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -45,8 +43,8 @@ class ThreadPool {
     void notify();
 
    private:
-    std::mutex mutex_;
-    std::condition_variable sleepers_;
+    /// A futex. After a `fork`, a condition variable would block on the sleepers that the child does not have.
+    std::atomic<std::uint32_t> notices_ = 0;
     std::atomic<int> sleeping_ = 0;
   };
 
