@@ -185,6 +185,16 @@ TEST(Arithmetic, VectorsAgreeWithLlvm) {
   expect_as_llvm_folds("i8", "extractelement <3 x i32> <i32 5, i32 6, i32 7>, i8 %a", "i32");
 }
 
+TEST(Arithmetic, FloatVectorsReduceInOrder) {
+  const auto reduce = [](const std::string& call) {
+    return std::bit_cast<float>(
+        by_lane("gfx942", "%f = call float @llvm.vector.reduce." + call + "\n%r = bitcast float %f to i32")[0]);
+  };
+  EXPECT_EQ(reduce("fadd(float 16777216.0, <3 x float> <float 1.0, float -16777216.0, float 3.0>)"), 3);
+  EXPECT_EQ(reduce("fmax(<3 x float> <float 0x7FF8000000000000, float 2.0, float -5.0>)"), 2);
+  EXPECT_TRUE(std::isnan(reduce("fminimum(<2 x float> <float 2.0, float 0x7FF8000000000000>)")));
+}
+
 /// The greatest error of a function over 1024 operands from 1 up, in units in the last place.
 double worst_error(const std::string& target, const std::string& intrinsic, double (*exact)(double)) {
   Simulation simulation{.target = target,

@@ -233,6 +233,33 @@ Function exact_function(llvm::Intrinsic::ID id) {
   // clang-format on
 }
 
+Function reducing_function(llvm::Intrinsic::ID id) {
+  namespace intrinsic = llvm::Intrinsic;
+  // clang-format off
+  switch (id) {
+    case intrinsic::vector_reduce_fadd: return [](double a, double b) { return a + b; };
+    case intrinsic::vector_reduce_fmul: return [](double a, double b) { return a * b; };
+    case intrinsic::vector_reduce_fmin: return exact_function(intrinsic::minnum);
+    case intrinsic::vector_reduce_fmax: return exact_function(intrinsic::maxnum);
+    case intrinsic::vector_reduce_fminimum: return exact_function(intrinsic::minimum);
+    case intrinsic::vector_reduce_fmaximum: return exact_function(intrinsic::maximum);
+    default: return nullptr;
+  }
+  // clang-format on
+}
+
+/// Combines a starting value, if there is one, and a vector's elements from left to right.
+Registers reduce(Translator& translator, const llvm::CallInst& call, Function function) {
+  Registers values;
+  for (const llvm::Value* operand : call.args()) values.append(translator.value(operand));
+  const auto combine = [function, format = format_of(translator, call.getType())](Bits a, Bits b) {
+    return encode(format, function(decode(format, a), decode(format, b)));
+  };
+  Register total = values[0];
+  for (const Register value : llvm::drop_begin(values)) total = translator.map(combine, total, value);
+  return {total};
+}
+
 /// The functions that a back end builds from the hardware's exp2 and log2. It has none for `double`.
 Result translate_transcendental(Translator& translator, const llvm::CallInst& call) {
   const bool is_amd = translator.gpu().vendor == Vendor::Amd;
@@ -307,6 +334,7 @@ Result translate_floating_instruction(Translator& translator, const Instruction&
 Result translate_floating_intrinsic(Translator& translator, const llvm::CallInst& call) {
   const llvm::Intrinsic::ID id = call.getIntrinsicID();
   if (const Function function = exact_function(id)) return map_exact(translator, call, function);
+  if (const Function function = reducing_function(id)) return reduce(translator, call, function);
   switch (id) {
     case llvm::Intrinsic::fma:
     case llvm::Intrinsic::fmuladd:
