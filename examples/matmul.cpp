@@ -67,7 +67,7 @@ bool multiply(const tilec::Device& device, const std::string& type, Sizes sizes,
     return false;
   }
   const double microseconds = device.measure(launch).median_us;
-  std::printf("correct: all %zu elements match the host's\n%.1f us, %.1f GFLOP/s\n", got.size(), microseconds,
+  std::printf("correct: all %zu elements match the host's\n%.1f us, %.4g GFLOP/s\n", got.size(), microseconds,
               2.0 * static_cast<double>(sizes.m * sizes.n * sizes.k) / microseconds / 1e3);
   return true;
 }

@@ -10,8 +10,10 @@
 #include <array>
 #include <cstddef>
 #include <string_view>
+#include <utility>
 
 #include "tilec/tilec.h"
+#include "tools/tilec/numbers.h"
 
 namespace tilec::tool {
 namespace {
@@ -66,6 +68,17 @@ void add_list(CLI::App& app, const char* flag, const char* value, std::vector<As
   });
 }
 
+template <typename Number>
+void add_number(CLI::App& app, const char* flag, int least, Number& number, const char* help) {
+  add_list(app, flag, "N", help)->each([=, &number](const std::string& word) {
+    const std::optional<std::int64_t> value = parse_long(word);
+    if (!value || *value < least || !std::in_range<Number>(*value)) {
+      throw UsageError(fmt::format("{} takes a whole number from {} up, not '{}'", flag, least, word));
+    }
+    number = static_cast<Number>(*value);
+  });
+}
+
 void add_source_options(CLI::App& app, CommandLine& line) {
   app.add_option("FILE", line.files, "A .tl source, a .tir file of IR text, or - for standard input")->type_name("");
   add_list(app, "-D", "NAME[=V]", line.defines, "Define a macro", "1");
@@ -85,10 +98,8 @@ void add_source_options(CLI::App& app, CommandLine& line) {
 void add_launch_options(CLI::App& app, CommandLine& line) {
   add_list(app, "--arg", "NAME=VALUE", line.arguments, "Give a parameter, or fill a __constant__ table");
   add_text(app, "--grid", "X[,Y[,Z]]", line.grid, "Expressions that replace the source's grid(...)");
-  app.add_option("--threads", line.threads, "How many threads the cpu device uses")
-      ->type_name("N")
-      ->check(CLI::PositiveNumber.description(""));
-  app.add_option("--seed", line.seed, "Seed the order in which interp and sim: take turns")->type_name("N");
+  add_number(app, "--threads", 1, line.threads, "How many threads the cpu device uses");
+  add_number(app, "--seed", 0, line.seed, "Seed the order in which interp and sim: take turns");
   app.add_flag_callback(
       "--no-specialize", [&line] { line.specialize = false; }, "Compile as if ahead of time, not for these arguments");
   app.footer(std::string(kArgumentForms));
