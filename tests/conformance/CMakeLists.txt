@@ -20,6 +20,9 @@ function(add_conformance)
 endfunction()
 
 add_conformance(codegen errors inputs tuning ON cpu)
-add_conformance(core faults kernels language limits memory numerics pitfalls triton_c
-  ON interp cpu sim:sm_80 sim:gfx942)
-add_conformance(collectives warp ON interp cpu sim:sm_80 sim:gfx942 sim:gfx1100)
+set(one_of_each interp cpu sim:sm_80 sim:gfx942)
+add_conformance(core faults language limits memory numerics triton_c ON ${one_of_each})
+# These meet the instructions that differ between generations.
+add_conformance(kernels pitfalls ON ${one_of_each} sim:sm_90 sim:gfx1100)
+add_conformance(collectives warp
+  ON ${one_of_each} sim:sm_75 sim:sm_90 sim:sm_120 sim:gfx90a sim:gfx1100 sim:gfx1201)
