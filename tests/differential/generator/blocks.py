@@ -32,7 +32,7 @@ from model.kernel import Kernel
 from model.machine import Binding, State
 from model.tree import Block, Expression, Statement, execute, walk
 
-from generator import dots, indices, reshaping, values
+from generator import dots, indices, reshaping, traffic, values
 from generator.context import ZERO, Context, Local, Place
 from generator.values import value
 
@@ -101,14 +101,18 @@ def _dot(context: Context) -> Block:
     return _declared(context, dots.product(context))
 
 
+def _obeys_every_mask(context: Context, target: Expression) -> bool:
+    root = statements.root_of(target)
+    return root.construct != "variable" or context.states[0].binding(root.text()).masks_outside == 0
+
+
 def _assigned(context: Context, target: Expression) -> Statement:
     type, shape = target.type, context.narrower(target.shape) if context.chance(0.4) else target.shape
     if type.pointee and context.chance(0.8):
         step = indices.wrapped(context, indices.any_index(context, context.narrower(shape)), context.pick([2, 8, 30]))
         return statements.assign(target, step if context.chance(0.4) else integer(context.pick([1, 2, 4, 16, 64])), "+")
-    if context.place.masked and not type.pointee and context.chance(0.2):
-        collective = values.counting_active(context, type, target.shape, 1)
-        return statements.assign(target, collective)
+    if context.place.masked and not type.pointee and _obeys_every_mask(context, target) and context.chance(0.2):
+        return statements.assign(target, values.counting_active(context, type, target.shape, 1))
     if type.is_arithmetic and context.chance(0.5):
         operator = context.pick("++-*" if type.is_float else "&|^" if type == BOOL else "+++-*&|^")
         if type.is_integer and context.chance(0.25):
@@ -261,10 +265,17 @@ def _productions(place: Place) -> dict[Production, float]:
         _assignment: 10 if place.nesting else 3,
         _store: 3.5,
         _atomic: 1.5,
+        traffic.accesses: 2,
         _without_effect: 0.3,
     }
     if not place.masked:
-        weights.update({_dot: 1 if place.nesting else 2.5, dots.multiplication_loop: 0.2 if place.nesting else 0.8})
+        weights.update(
+            {
+                _dot: 1 if place.nesting else 2.5,
+                dots.update: 2 if place.in_loop else 0.5,
+                dots.multiplication_loop: 0.2 if place.nesting else 0.8,
+            }
+        )
     if place.nesting < DEEPEST_NESTING:
         nested: dict[Production, float] = {_masked: 2, _branch: 1.2, _loop: 2.5 / (1 + place.nesting)}
         weights.update({**nested, _jump: 3 if place.in_loop else 0.15})
@@ -279,7 +290,7 @@ def _note_reads(context: Context, block: Block) -> None:
             by_name[node.text()].unread = False
     for node in walk(block):
         if isinstance(node, Statement) and ("assignment" in node.construct or "reference" in node.construct):
-            written = next(node.operands[0].walk()).text()
+            written = statements.root_of(node.operands[0]).text()
             if written in by_name:
                 by_name[written].unread = True
 
@@ -310,7 +321,7 @@ def _tried(context: Context, production: Production) -> Block:
 def _block(context: Context, length: int) -> Block:
     block: Block = ()
     for _ in range(length):
-        production = context.weighted(_productions(context.place))
+        production = context.favoured(_productions(context.place))
         for _ in range(2 if production in (_masked, _branch, _loop) else 6):
             with suppress(Undefined):
                 block += _tried(context, production)

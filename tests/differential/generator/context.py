@@ -20,10 +20,10 @@ from model.tree import Expression
 T = TypeVar("T")
 
 ZERO, ONE = variable("zero", INT, ()), variable("one", INT, ())
-POWER_OF_TWO_EXTENTS = (2, 4, 4, 8, 8, 16, 16, 32, 32, 64, 128, 256, 1024)
-OTHER_EXTENTS = (1, 3, 3, 5, 6, 7, 12, 17, 24, 31, 33, 48, 65, 96, 100, 129, 192, 320)
-# Beyond this, a kernel takes long to compile and tests nothing more.
-MOST_ELEMENTS_PER_THREAD = 16
+POWER_OF_TWO_EXTENTS = (2, 4, 4, 8, 8, 16, 16, 32, 32, 64, 128, 256, 1024, 4096)
+OTHER_EXTENTS = (1, 3, 3, 5, 6, 7, 12, 17, 24, 31, 33, 48, 65, 96, 100, 129, 192, 320, 1000)
+# Beyond these, a kernel takes long to compile and tests nothing more.
+MOST_ELEMENTS_PER_THREAD = (16, 16, 32)
 ATTEMPTS = 12
 
 
@@ -58,8 +58,9 @@ class Context:
         self.random = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
         warps = self.pick([1, 1, 2, 2, 4, 4, 4, 8, 16])
-        self.most_elements = min(self.pick([32, 128, 256, 512, 1024, 2048]), 32 * warps * MOST_ELEMENTS_PER_THREAD)
-        self.most_dot_elements = min(4096, 64 * warps * MOST_ELEMENTS_PER_THREAD)
+        sizes = {32: 2, 128: 3, 256: 3, 512: 3, 1024: 3, 2048: 3, 8192: 2}
+        self.most_elements = min(self.weighted(sizes), 32 * warps * self.pick(MOST_ELEMENTS_PER_THREAD))
+        self.most_dot_elements = min(4096, 32 * warps * max(MOST_ELEMENTS_PER_THREAD))
         self.buffer_length = 4 * max(self.most_elements, 2048)
         pool = POWER_OF_TWO_EXTENTS + OTHER_EXTENTS * self.chance(0.6)
         self.extents = [
@@ -80,6 +81,7 @@ class Context:
         self.locals.append(Local(PROGRAM, assignable=False))
         self.place = Place()
         self._names = 0
+        self._biases: dict[object, float] = {}
         self._buffers: dict[tuple[str, Type], Buffer] = {}
 
     def chance(self, probability: float) -> bool:
@@ -91,6 +93,13 @@ class Context:
 
     def weighted(self, weights: Mapping[T, float]) -> T:
         return self.random.choices(list(weights), list(weights.values()))[0]
+
+    def favoured(self, weights: Mapping[T, float]) -> T:
+        """Each kernel leans to a few choices of its own, so that rare constructs meet each other."""
+        for choice in weights:
+            if choice not in self._biases:
+                self._biases[choice] = self.pick([0.2, 0.5, 1, 1, 1, 2, 6])
+        return self.weighted({choice: weight * self._biases[choice] for choice, weight in weights.items()})
 
     def attempt(self, make: Callable[[], T]) -> T:
         for _ in range(ATTEMPTS - 1):

@@ -89,6 +89,25 @@ def product(context: Context) -> Expression:
     return binary("+", addend, result) if spelling == "@" else collectives.dot(spelling, left, right, addend)
 
 
+def update(context: Context) -> Block:
+    """Assigns a dot to a variable, which may be among its operands. In a loop, that carries a matrix unit's layout."""
+    require(not context.place.masked, "no load is allowed in a dot here")
+    target = context.recent([each.name for each in context.locals if each.assignable and len(each.name.shape) > 1])
+    require(target.type.is_arithmetic, "not a number")
+    (*batch, rows, columns), (left_type, right_type) = target.shape, _types(context)
+    feeds_back = context.chance(0.4)
+    depth = columns if feeds_back else _extent(context)
+    _require_affordable(context, left_type, tuple(batch), rows, depth, columns)
+    if feeds_back:
+        left = cast(binary("%", cast(target, INT), integer(3)), left_type)
+    else:
+        left = _operand(context, left_type, (*batch, rows, depth))
+    result = collectives.dot(
+        "dot", left, _operand(context, right_type, (*context.narrower(tuple(batch)), depth, columns))
+    )
+    return (statements.assign(target, result, context.pick(["", "+", "+", "-"])),)
+
+
 def _pointers(context: Context, type: Type, shape: Shape, depth_axis: int) -> tuple[Expression, int]:
     """To a tile of a matrix stored either way round, and how far the next tile is."""
     pitch = shape[0] if context.chance(0.35) else 0

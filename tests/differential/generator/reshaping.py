@@ -95,7 +95,7 @@ def _with_extent(shape: Shape, axis: int, extent: int) -> Shape:
 def derived(context: Context, operand: Expression, value: MakeValue) -> Expression:
     """Any operation on a tile that may give another shape."""
     shape, axis = operand.shape, context.axis(operand.shape)
-    way = context.weighted(
+    way = context.favoured(
         {"reduce": 5, "part": 3, "reshape": 2, "permute": 3, "concat": 1.5, "gather": 1.5, "newaxis": 1}
     )
     if way == "reduce" and not operand.type.pointee:

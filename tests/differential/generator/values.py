@@ -21,7 +21,7 @@ MOST_SORTED_ELEMENTS = 512
 def value(context: Context, type: Type, shape: Shape, depth: int) -> Expression:
     def make() -> Expression:
         made = (
-            context.weighted(_productions(type))(context, type, shape, depth - 1)
+            context.favoured(_productions(type))(context, type, shape, depth - 1)
             if depth > 0
             else leaf(context, type, shape)
         )

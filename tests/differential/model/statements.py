@@ -44,8 +44,8 @@ def declare(target: Expression, value: Expression, multiple: int = 1, automatic:
     return Statement(f"declaration of rank {len(target.shape)}", (f"{declarator} = {{0}};",), (value,), meaning)
 
 
-def _root(place: Expression) -> Expression:
-    return place if place.construct in ("variable", "*p", "p[i]") or not place.operands else _root(place.operands[0])
+def root_of(place: Expression) -> Expression:
+    return place if place.construct in ("variable", "*p", "p[i]") or not place.operands else root_of(place.operands[0])
 
 
 def assign(target: Expression, value: Expression, operator: str = "") -> Statement:
@@ -55,12 +55,12 @@ def assign(target: Expression, value: Expression, operator: str = "") -> Stateme
             source = memory.advance(place, source)
         elif operator:
             source = arithmetic.binary(operator, place, source, rounds=common(place.type, source.type) == place.type)
-        new, root = _fitted(source.evaluate(state), place), _root(place)
+        new, root = _fitted(source.evaluate(state), place), root_of(place)
         if root.construct == "variable":
             new = np.where(state.mask(state.binding(root.text()).masks_outside), new, place.evaluate(state))
         write_through(state, place, new)
 
-    kind = "store" if _root(target).construct != "variable" else f"assignment to {target.construct}"
+    kind = "store" if root_of(target).construct != "variable" else f"assignment to {target.construct}"
     return Statement(("compound " if operator else "") + kind, (f"{{0}} {operator}= {{1}};",), (target, value), meaning)
 
 
