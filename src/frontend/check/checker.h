@@ -191,7 +191,8 @@ class Checker {
   // declarators.cpp
   Qualified base_type(const syntax::BaseType& base);
   Qualified named_type(const syntax::NamedType& named);
-  const Type* define_struct(const syntax::StructDefinition& definition);
+  /// Messages call an unnamed struct by `alias`.
+  const Type* define_struct(const syntax::StructDefinition& definition, std::string_view alias = "struct");
   bool add_member(Type& record, Qualified base, const syntax::Declaration& declaration,
                   const syntax::Declarator& declarator);
   Qualified deduce(const syntax::Declarator& declarator, Node value);

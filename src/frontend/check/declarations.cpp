@@ -23,7 +23,12 @@ const syntax::InitializerList* as_list(const syntax::Expression& source) {
 
 void Checker::declaration(const syntax::Declaration& declaration, Statements& out) {
   const std::size_t reads_at_start = metaparameter_reads_;
-  const Qualified base = base_type(declaration.base);
+  const auto* record = std::get_if<const syntax::StructDefinition*>(&declaration.base.type);
+  const syntax::Declarator* first = declaration.declarators.empty() ? nullptr : &declaration.declarators[0].declarator;
+  const bool names_struct = record != nullptr && first != nullptr && first->pointers.empty() &&
+                            has_specifier(declaration.base, *first, SpecifierKind::Typedef);
+  const Qualified base =
+      names_struct ? Qualified{define_struct(**record, first->name.text)} : base_type(declaration.base);
   const bool base_depends = metaparameter_reads_ != reads_at_start;
   const std::string_view missing_in_base = reporter_.missing;
   for (const syntax::InitDeclarator& entry : declaration.declarators) {

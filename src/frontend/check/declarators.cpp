@@ -58,14 +58,14 @@ Checker::Qualified Checker::named_type(const syntax::NamedType& named) {
   return {};
 }
 
-const Type* Checker::define_struct(const syntax::StructDefinition& definition) {
+const Type* Checker::define_struct(const syntax::StructDefinition& definition, std::string_view alias) {
   // A function's result type is read again for each instance.
   if (const auto known = file_structs_.find(&definition); known != file_structs_.end()) return known->second;
   const std::string_view name = definition.name.text;
   Symbol* symbol = name.empty() ? nullptr : find_in_this_scope(name);
   Type* record = symbol != nullptr ? std::exchange(symbol->incomplete, nullptr) : nullptr;
   if (record == nullptr) {
-    record = build_.new_struct(name.empty() ? "struct" : name);
+    record = build_.new_struct(name.empty() ? alias : name);
     symbol = &declare({.name = name, .range = definition.name.range, .type = record});
   }
   bool is_sound = true;

@@ -41,6 +41,11 @@ void Checker::declare_function(const syntax::Function& function) {
       return;
     }
   }
+  for (std::size_t k = 1; k < function.parameters.size(); ++k) {
+    const SyntaxNode before = function.parameters[k - 1].default_value;
+    if (before != nullptr && function.parameters[k].default_value == nullptr)
+      reporter_.report(typed::kMisplacedDefault, before->range);
+  }
   // What a function's own text lacks is found out, and kept, when it is checked.
   reporter_.missing = {};
   declare({name.text, name.range,

@@ -48,7 +48,7 @@ constexpr Habit kNames[] = {
     {"where", "write 'c ? a : b', or 'select(c, a, b)'"},
     {"zeros", "a tile starts as zeros: declare it as in 'float acc[M, N];'"},
     {"axis", "arguments go by position, as in 'sum(x, 1)'"},
-    {"get_global_range", "write 'get_global_range[T](axis)', where T is the extent"},
+
 };
 
 constexpr Habit kMembers[] = {

@@ -113,6 +113,7 @@ std::vector<ir::Parameter> Checker::kernel_parameters(const Outline::Kernel& ker
     const syntax::Parameter& source = kernel.function->parameters[k];
     const Declared& declared = signature.declared[k];
     const Type& type = *declared.type;
+    if (source.default_value != nullptr) reporter_.report(typed::kMisplacedDefault, source.default_value->range);
     if (type.is_error()) continue;
     if (source.declarator.name.text.empty()) {
       reporter_.report(typed::kUnnamedKernelParameter, source.range);

@@ -34,11 +34,10 @@ Symbol Checker::metaparameter(Qualified type, const syntax::BaseType& base, cons
   if (entry.initializer != nullptr) {
     const auto* list = std::get_if<syntax::InitializerList>(&entry.initializer->node);
     const std::vector<SyntaxNode> sources = list != nullptr ? list->entries : std::vector{entry.initializer};
-    if (sources.empty()) reporter_.report(typed::kNoCandidates, entry.initializer->range, name.text);
     for (const SyntaxNode source : sources) {
       if (const auto value = candidate(*source, name.text, tunable.type)) candidates.values.push_back(*value);
     }
-    if (sources.empty() || candidates.values.size() != sources.size()) return {};
+    if (candidates.values.size() != sources.size()) return {};
   }
   candidates_[&entry] = candidates;
 

@@ -51,6 +51,7 @@ void add_origins(Origins& origins, const ir::Op& op) {
       origins.emplace(result.get(), op.operands[result->index]);
       continue;
     }
+    for (const ir::Region& region : op.regions) origins.emplace(result.get(), region.yields[result->index]);
     for (const Value* operand : op.operands) {
       if (can_hold_address(operand)) origins.emplace(result.get(), operand);
     }

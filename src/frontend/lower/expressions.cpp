@@ -44,6 +44,7 @@ Values Lowerer::expression(const Expression& root) {
 Values Lowerer::finish(const Expression& node, Values first) {
   switch (node.kind) {
     case Kind::Variable:
+      count_work(node.type->leaf_count() - 1, node.range);
       return read(frame_->variables[node.variable->index]);
     case Kind::OldValue:
       return update_->old_value;

@@ -167,7 +167,8 @@ class Lowerer {
                 bool keeps_new_slots = false);
   Values merge(Value* condition, std::span<Arm, 2> arms, const std::vector<Shape>& shapes);
   void if_chain(const Statement& node, std::size_t first);
-  void flat_if_chain(const Statement& node, std::size_t first);
+  void long_if_chain(const Statement& node, std::size_t first);
+  void search_arms(const Statement& node, Value* taken, std::size_t first, std::size_t limit);
   void leave(const Statement& node);
   void set_flag(std::size_t slot, bool value) { slots_.write(slot, {truth(value)}); }
   /// What `action` gives where the flag is false; else false, without running it.

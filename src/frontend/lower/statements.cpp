@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 #include "frontend/lower/lowerer.h"
@@ -105,7 +106,7 @@ void Lowerer::if_chain(const Statement& node, std::size_t first) {
     return;
   }
   if (first + 1 < count && region_depth_ + static_cast<int>(count - first) > kMaxChainedDepth)
-    return flat_if_chain(node, first);
+    return long_if_chain(node, first);
   Value* condition = expression(*node.expressions[first])[0];
   locate(node.expressions[first]->range);
   const Action taken = [&] {
@@ -119,27 +120,40 @@ void Lowerer::if_chain(const Statement& node, std::size_t first) {
   branch(condition, {}, taken, rest);
 }
 
-void Lowerer::flat_if_chain(const Statement& node, std::size_t first) {
-  Value* is_pending = truth(true);
-  for (std::size_t k = first; k < node.children.size(); ++k) {
-    Value* is_taken = is_pending;
-    if (k < node.expressions.size()) {
-      const Expression& test = *node.expressions[k];
-      const Action evaluate = [&] { return expression(test); };
-      const Action never = [&] { return Values{truth(false)}; };
-      locate(test.range);
-      is_taken = k == first || test.is_cheap() ? emit_.both(is_pending, evaluate()[0])
-                                               : branch(is_pending, {}, evaluate, never)[0];
-      is_pending = emit_.apply(Opcode::Xor, {is_pending, is_taken});
-    }
-    const Action taken = [&] {
-      // An earlier arm that left is not this one.
-      if (node.exits != 0) set_flag(frame_->skipping, false);
-      statement(*node.children[k]);
+// First the number of the arm to take, then a search for it, whose depth is the logarithm of the chain's length.
+void Lowerer::long_if_chain(const Statement& node, std::size_t first) {
+  Values outcomes;
+  Value* is_decided = truth(false);
+  for (const Expression* test : std::span(node.expressions).subspan(first)) {
+    const Action evaluate = [&] { return expression(*test); };
+    const Action skip = [&] { return Values{truth(false)}; };
+    locate(test->range);
+    const bool runs_anyway = outcomes.empty() || test->is_cheap();
+    outcomes.push_back(runs_anyway ? evaluate()[0] : branch(emit_.negate(is_decided), {}, evaluate, skip)[0]);
+    is_decided = emit_.either(is_decided, outcomes.back());
+  }
+  const auto number = [&](std::size_t k) {
+    return emit_.constant(ir::Element::I32, static_cast<std::int64_t>(first + k));
+  };
+  Value* taken = number(outcomes.size());
+  for (std::size_t k = outcomes.size(); k-- > 0;) taken = emit_.choose(outcomes[k], number(k), taken);
+  search_arms(node, taken, first, node.expressions.size() + 1);
+}
+
+void Lowerer::search_arms(const Statement& node, Value* taken, std::size_t first, std::size_t limit) {
+  if (limit - first == 1) {
+    if (first < node.children.size()) statement(*node.children[first]);
+    return;
+  }
+  const std::size_t middle = (first + limit) / 2;
+  const auto among = [&](std::size_t from, std::size_t to) -> Action {
+    return [this, &node, taken, from, to] {
+      search_arms(node, taken, from, to);
       return Values{};
     };
-    branch(is_taken, {}, taken, {});
-  }
+  };
+  branch(emit_.apply(Opcode::Slt, taken, static_cast<std::int64_t>(middle)), {}, among(first, middle),
+         among(middle, limit));
 }
 
 Value* Lowerer::unless(std::size_t flag, const Action& action) {

@@ -59,8 +59,8 @@ std::vector<Leaf> Type::leaves() const {
 }
 
 const Member* Type::find_member(std::string_view member) const {
-  const auto found = std::ranges::find(members, member, &Member::name);
-  return found == members.end() ? nullptr : &*found;
+  const auto found = member_numbers.find(member);
+  return found == member_numbers.end() ? nullptr : &members[found->second];
 }
 
 const std::vector<PredeclaredType>& predeclared_types() {
@@ -131,6 +131,7 @@ const Type* common_arithmetic_type(const Type* a, const Type* b) {
 
 void append_member(Type& record, std::string_view name, const Type& member) {
   const std::int64_t offset = round_up(end_of_members(record), member.alignment());
+  record.member_numbers.emplace(name, record.members.size());
   record.members.push_back({name, &member, offset, record.member_leaves.size()});
   for (const Leaf& leaf : member.leaves()) record.member_leaves.push_back({leaf.element, offset + leaf.offset});
   record.member_alignment = std::max(record.member_alignment, member.alignment());

@@ -1,5 +1,7 @@
 #pragma once
+#include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -57,6 +59,7 @@ struct Type {
   Access access = Access::Mutable;
 
   std::vector<Member> members;
+  std::map<std::string_view, std::size_t> member_numbers;
   std::vector<Leaf> member_leaves;
   std::int64_t member_alignment = 1;
   /// How many structs nest here.
