@@ -1,0 +1,1 @@
+tilec_add_tests(frontend DEPENDS tilec_frontend)
