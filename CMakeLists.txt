@@ -18,7 +18,7 @@ include(cmake/llvm.cmake)
 foreach(folder
     src/support src/ir src/stdlib src/frontend/syntax src/frontend src/analysis src/transform
     src/codegen src/codegen/gpu src/codegen/nvptx src/codegen/amdgpu src/codegen/cpu src/driver
-    runtime tools/tilec examples bench/peers)
+    runtime tools/tilec examples bench/peers bench/tuning)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

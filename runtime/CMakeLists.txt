@@ -1,8 +1,9 @@
+add_subdirectory(cache)
 add_subdirectory(devices)
 
 # The API as a static library, for the command and the tests.
 tilec_add_library(runtime DEPENDS
-  tilec_driver tilec_device_cpu tilec_device_cuda tilec_device_hip tilec_device_interp tilec_device_sim)
+  tilec_driver tilec_cache tilec_device_cpu tilec_device_cuda tilec_device_hip tilec_device_interp tilec_device_sim)
 target_include_directories(tilec_runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(tilec_runtime PRIVATE TILEC_VERSION="${PROJECT_VERSION}")
 

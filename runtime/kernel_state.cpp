@@ -11,6 +11,7 @@
 
 #include "driver/pipeline.h"
 #include "ir/rewrite.h"
+#include "runtime/cache/cached_build.h"
 #include "runtime/devices/inline_array.h"
 #include "runtime/signature.h"
 #include "support/large_stack.h"
@@ -148,11 +149,11 @@ const KernelState::Variant& KernelState::add_variant(Facts facts) {
     driver::Build build = module_->run_compiler([&] {
       ir::Module module;
       module.functions.push_back(ir::clone(*function_));
-      return driver::build(std::move(module), driver::resolve_target(info.target),
-                           {.stage = *info.stage,
-                            .codegen = {.fast_math = module_->options().fast_math, .source_lines = info.is_checking},
-                            .keeps_asserts = module_->options().checked || info.is_checking,
-                            .facts = facts});
+      return cache::build(module_->store(), std::move(module), driver::resolve_target(info.target),
+                          {.stage = *info.stage,
+                           .codegen = {.fast_math = module_->options().fast_math, .source_lines = info.is_checking},
+                           .keeps_asserts = module_->options().checked || info.is_checking,
+                           .facts = facts});
     });
     binary = {.code = std::move(build.output.code), .resources = build.output.kernels.at(0)};
     if (!build.report_sites[0].empty()) {

@@ -7,6 +7,7 @@
 
 #include "driver/pipeline.h"
 #include "ir/printer.h"
+#include "runtime/cache/cached_build.h"
 #include "runtime/kernel_state.h"
 #include "runtime/module_state.h"
 #include "runtime/signature.h"
@@ -38,7 +39,8 @@ codegen::Stage stage_for(Emit emit) {
 }
 
 Compiled compile_instance(driver::Instance instance, const driver::Target& target, Emit emit,
-                          const ModuleOptions& options) {
+                          const runtime::ModuleState& module) {
+  const ModuleOptions& options = module.options();
   Compiled compiled{.tunables = runtime::public_tunables(instance.tunables), .included_files = instance.included_files};
   for (std::size_t i = 0; i < instance.kernels.size(); ++i) {
     compiled.kernels.push_back({runtime::public_signature(instance.module.functions[i], instance.kernels[i])});
@@ -47,8 +49,8 @@ Compiled compile_instance(driver::Instance instance, const driver::Target& targe
     compiled.code = ir::print(instance.module);
     return compiled;
   }
-  driver::Build build = driver::build(
-      std::move(instance.module), target,
+  driver::Build build = cache::build(
+      module.store(), std::move(instance.module), target,
       {.stage = stage_for(emit), .codegen = {.fast_math = options.fast_math}, .keeps_asserts = options.checked});
   compiled.code = std::move(build.output.code);
   for (std::size_t i = 0; i < compiled.kernels.size(); ++i) {
@@ -117,7 +119,7 @@ Compiled Module::compile(const CompileOptions& options) const {
     driver::Instance instance =
         state_->instantiate({target, options.kernel, options.picks, state_->options().fast_math}, warnings);
     if (instance.kernels.empty()) throw Error(fmt::format("{} has no kernel", state_->source().name()));
-    return compile_instance(std::move(instance), target, options.emit, state_->options());
+    return compile_instance(std::move(instance), target, options.emit, *state_);
   });
   state_->report(warnings);
   return compiled;

@@ -24,7 +24,9 @@ Severity public_severity(support::Severity severity, bool warnings_are_errors) {
 }  // namespace
 
 ModuleState::ModuleState(driver::Language language, std::string name, std::string text, ModuleOptions options)
-    : options_(std::move(options)), source_(language, std::move(name), std::move(text), parse_options(options_)) {}
+    : options_(std::move(options)),
+      source_(language, std::move(name), std::move(text), parse_options(options_)),
+      store_(options_.cache ? cache::Store::open(options_.cache_directory) : cache::Store()) {}
 
 driver::Instance ModuleState::instantiate(const driver::Request& request, Warnings& warnings) const {
   driver::Instance instance = source_.instantiate(request);

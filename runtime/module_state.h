@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "driver/source.h"
+#include "runtime/cache/store.h"
 #include "runtime/exceptions.h"
 #include "support/error.h"
 #include "support/large_stack.h"
@@ -24,6 +25,7 @@ class ModuleState {
 
   const ModuleOptions& options() const { return options_; }
   const driver::Source& source() const { return source_; }
+  const cache::Store& store() const { return store_; }
 
   /// Runs any part of the compiler: on a large stack, and with only the API's exceptions.
   template <typename Work>
@@ -47,6 +49,7 @@ class ModuleState {
 
   ModuleOptions options_;
   driver::Source source_;
+  cache::Store store_;
 };
 
 }  // namespace tilec::runtime

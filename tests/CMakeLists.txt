@@ -1,5 +1,9 @@
 find_package(GTest REQUIRED)
 
+# CTest reads this first, and every test inherits its environment, so none touches the user's cache.
+file(CONFIGURE OUTPUT environment.cmake CONTENT "set(ENV{TILEC_CACHE_DIR} [[${PROJECT_BINARY_DIR}/test_cache]])\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
+
 # tilec_add_tests(name DEPENDS libraries...): the program <name>_tests, from the folder's .cpp files.
 function(tilec_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS")

@@ -34,6 +34,11 @@ struct ModuleOptions {
   /// Compiles for what each launch sees of its arguments. Off, a kernel has one binary, made when the Kernel is.
   bool specialize = true;
 
+  /// Whether compiled kernels and tuning results are read from disk and written there.
+  bool cache = true;
+  /// Empty for the usual one, which tilec/cache.h gives.
+  std::filesystem::path cache_directory;
+
   bool warnings_are_errors = false;
   /// Puts a terminal's colours in reports.
   bool color = false;

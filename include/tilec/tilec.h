@@ -14,6 +14,7 @@
 
 #include "tilec/argument.h"  // IWYU pragma: export
 #include "tilec/buffer.h"    // IWYU pragma: export
+#include "tilec/cache.h"     // IWYU pragma: export
 #include "tilec/device.h"    // IWYU pragma: export
 #include "tilec/error.h"     // IWYU pragma: export
 #include "tilec/export.h"    // IWYU pragma: export

@@ -30,6 +30,7 @@ constexpr std::array kCommands = {
     Command{Verb::Run, "run", "Runs a kernel once."},
     Command{Verb::Bench, "bench", "Times a kernel."},
     Command{Verb::Devices, "devices", "Lists the devices that kernels can run on."},
+    Command{Verb::Cache, "cache", "Shows or clears the compiled kernels and tuning results on disk."},
 };
 
 constexpr std::string_view kArgumentForms = R"(Forms of --arg NAME=VALUE:
@@ -92,7 +93,7 @@ void add_source_options(CLI::App& app, CommandLine& line) {
     if (word != "error") throw UsageError(fmt::format("unknown option '-W{}'; there is only -Werror", word));
     line.warnings_are_errors = true;
   });
-  app.add_flag("--no-cache", line.no_cache, "Neither read nor write compiled kernels on disk");
+  app.add_flag("--no-cache", line.no_cache, "Neither read nor write compiled kernels and tuning results on disk");
 }
 
 void add_launch_options(CLI::App& app, CommandLine& line) {
@@ -113,8 +114,14 @@ std::string overview() {
   return text;
 }
 
+bool takes_files(Verb verb) { return verb != Verb::Devices && verb != Verb::Cache; }
+
 void add_options(CLI::App& app, CommandLine& line) {
-  if (line.verb != Verb::Devices) add_source_options(app, line);
+  if (takes_files(line.verb)) add_source_options(app, line);
+  if (line.verb == Verb::Cache) {
+    app.add_flag("--clear", line.clears_cache, "Remove every entry");
+    app.add_flag("--json", line.json, "Print the result as JSON");
+  }
   if (line.verb == Verb::Compile || line.verb == Verb::Check) {
     add_text(app, "--target", "T", line.target,
              "A GPU such as sm_80 or gfx942, cpu, or an LLVM CPU name; by default the device's");
@@ -138,7 +145,7 @@ void add_options(CLI::App& app, CommandLine& line) {
 }
 
 void check_files(const CommandLine& line) {
-  if (line.verb == Verb::Devices) return;
+  if (!takes_files(line.verb)) return;
   if (line.files.empty()) throw UsageError("no file is given");
   if (line.files.size() == 1 || line.verb == Verb::Check) return;
   if (line.verb == Verb::Compile && line.files[0].find_first_of("./") == std::string::npos) {

@@ -14,7 +14,7 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class Verb : std::uint8_t { Compile, Check, Run, Bench, Devices, ShowText };
+enum class Verb : std::uint8_t { Compile, Check, Run, Bench, Devices, Cache, ShowText };
 
 /// `NAME=VALUE`.
 struct Assignment {
@@ -35,7 +35,6 @@ struct CommandLine {
   bool fast_math = false;
   bool checked = false;
   bool warnings_are_errors = false;
-  /// There is no cache on disk, so nothing reads this.
   bool no_cache = false;
 
   std::optional<std::string> target;
@@ -54,6 +53,8 @@ struct CommandLine {
   std::optional<std::string> flops;
   std::optional<std::string> bytes;
   bool json = false;
+
+  bool clears_cache = false;
 };
 
 /// `words` leaves out the program's name. Throws UsageError.

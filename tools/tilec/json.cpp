@@ -53,4 +53,12 @@ std::string bench_json(const Measurement& measurement, const Kernel& kernel, con
   return to_text(json);
 }
 
+std::string cache_json(const CacheDescription& cache) {
+  const auto use = [](const CacheUse& used) { return Json{{"entries", used.entries}, {"bytes", used.bytes}}; };
+  return to_text({{"directory", cache.directory.string()},
+                  {"limit_bytes", cache.limit_bytes},
+                  {"kernels", use(cache.kernels)},
+                  {"tuning", use(cache.tuning)}});
+}
+
 }  // namespace tilec::tool

@@ -18,4 +18,6 @@ struct Measurement {
 
 std::string bench_json(const Measurement& measurement, const Kernel& kernel, const Device& device);
 
+std::string cache_json(const CacheDescription& cache);
+
 }  // namespace tilec::tool

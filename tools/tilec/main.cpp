@@ -1,6 +1,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/tilec/cache.h"
 #include "tools/tilec/command_line.h"
 #include "tools/tilec/compile.h"
 #include "tools/tilec/crashes.h"
@@ -24,6 +25,8 @@ int carry_out(const CommandLine& line) {
       return bench(line);
     case Verb::Devices:
       return list_devices();
+    case Verb::Cache:
+      return manage_cache(line);
     case Verb::ShowText:
       write_standard_output(line.text);
       return kDone;

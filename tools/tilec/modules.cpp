@@ -33,6 +33,7 @@ Module load_module(const std::string& file, const CommandLine& line) {
                         .fast_math = line.fast_math,
                         .checked = line.checked,
                         .specialize = line.specialize,
+                        .cache = !line.no_cache,
                         .warnings_are_errors = line.warnings_are_errors,
                         .color = wants_color(),
                         .on_warnings = [](std::string_view report, auto) { write_standard_error(report); }};

@@ -1,0 +1,6 @@
+foreach(benchmark cache_hit)
+  add_executable(${benchmark} EXCLUDE_FROM_ALL ${benchmark}.cpp)
+  target_link_libraries(${benchmark} PRIVATE tilec_runtime)
+  target_compile_definitions(${benchmark} PRIVATE BENCH_FOLDER="${PROJECT_SOURCE_DIR}/bench")
+  set_target_properties(${benchmark} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
