@@ -159,6 +159,7 @@ typed::Reporter::Report Checker::report_undeclared(std::string_view name, Source
   for (const auto& constant : kWeakConstants) names.push_back(constant.first);
   names.insert(names.end(), std::begin(kBuiltInMetaparameters), std::end(kBuiltInMetaparameters));
   list_builtins(names);
+  names.insert(names.end(), {"bool", "char", "short", "int", "long", "unsigned", "float", "double", "void", "auto"});
   // Of equally near names the first wins, which must not depend on a hash table's order.
   std::sort(names.begin() + static_cast<std::ptrdiff_t>(locals), names.end());
   std::erase_if(names, [](std::string_view known) { return known.empty() || known.starts_with(kLibraryOnlyPrefix); });
