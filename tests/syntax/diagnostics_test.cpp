@@ -157,6 +157,7 @@ std::vector<Case> grammar_cases() {
       {{"kExpectedAfter"}, "kernel void k(int* X)¦\n  *X = 1;\n}\n", "'{'"},
       {{"kExpected", "kToMatch"}, "kernel void k(int* X¦; int n) { *X = n; }\n"},
       {{"kExpected", "kToMatch"}, body("n = min(n¦; 1);")},
+      {{"kExpected"}, body("int half = n / ¦; half *= 2;")},
       {{"kExpected"}, body("X[¦] = 1;"), "an expression"},
       {{"kElseWithoutIf"}, body("if (n); n = 1; ¦else n = 2;")},
       {{"kReservedWord"}, body("int ¦newaxis = n;")},

@@ -58,7 +58,7 @@ Span Recovery::skip_item(Place place, uint32_t start) {
   // Parsing must move on. Only a `}` that closes the enclosing braces can be in the way, and that one is no error.
   if (end == start && feed_[end].kind != Kind::End) ++end;
   feed_.move_to(end);
-  declare_lost_types({start, end});
+  declare_lost_names({start, end});
   return {start, end};
 }
 
@@ -131,12 +131,16 @@ void Recovery::after_struct() {
 }
 
 /// Later casts and declarations can then be parsed as they were meant.
-void Recovery::declare_lost_types(Span span) {
+void Recovery::declare_lost_names(Span span) {
   const auto declare = [&](uint32_t at) {
     if (feed_[at].kind == Kind::Identifier) feed_.scopes().declare(feed_[at].text, Scopes::Meaning::Type);
   };
   if (span.end - span.begin < 2) return;
   if (has_tag(feed_[span.begin]) || feed_[span.begin].is("using")) declare(span.begin + 1);
+  // As in `int half = ...`, which hides a type.
+  if (feed_.starts_declaration(span.begin) && feed_[span.begin + 2].is("=")) {
+    feed_.scopes().declare(feed_[span.begin + 1].text, Scopes::Meaning::Value);
+  }
   if (feed_[span.begin].is("typedef")) declare(span.end - (feed_[span.end - 1].is(";") ? 2 : 1));
 }
 

@@ -36,7 +36,7 @@ class Recovery {
   uint32_t end_of_parentheses(uint32_t open) const;
   bool is_inside_brackets(uint32_t semicolon) const;
   bool starts_item(uint32_t at) const;
-  void declare_lost_types(Span span);
+  void declare_lost_names(Span span);
   Invalid invalid(Span span) const;
 
   TokenFeed& feed_;
