@@ -7,6 +7,7 @@
 
 #include "codegen/cpu/body.h"
 #include "codegen/cpu/expand.h"
+#include "codegen/cpu/single_lane_stores.h"
 #include "codegen/math_library.h"
 #include "transform/carry_offsets.h"
 
@@ -110,6 +111,7 @@ Output compile(ir::Module module, std::string_view cpu, const Options& options, 
   }
   link_math_library(*code, MathLibrary::Libm);
   machine.optimise(*code);
+  scalarise_single_lane_stores(*code);
   output.code = machine.emit(*code, stage);
   return output;
 }

@@ -1,0 +1,25 @@
+// Kernels that the random tester once saw go wrong, shrunk.
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "tests/fixture/on_every_device.h"
+
+namespace tilec::test {
+namespace {
+
+TILEC_TEST_ON_EVERY_DEVICE(Regression);
+
+TEST_P(Regression, NarrowingStoreWithOneElementLeftOverWritesNothingPastIt) {
+  std::vector<std::int8_t> expected(24, -1);
+  std::ranges::copy(iota<std::int8_t>(17), expected.begin());
+  EXPECT_EQ(run("kernel void k(char* Y, int* X) { int i[17] = 0 ... 17; Y[i] = (X[i] * 7 + 3) / 7; }",
+                std::vector<std::int8_t>(24, -1), iota<int>(17)),
+            expected);
+}
+
+}  // namespace
+}  // namespace tilec::test
