@@ -263,6 +263,7 @@ class TypeRules {
   }
 
   void check_dot() const {
+    if (op_.attribute("in_flight") != 0) need_internal();
     need_counts(3, 1);
     for (const std::string_view flag : {"a_unsigned", "b_unsigned", "tf32"}) ranged(flag, 0, 1);
     need(operand(0).element == operand(1).element && can_accumulate(operand(0).element, operand(2).element),
@@ -440,6 +441,13 @@ class TypeRules {
         return check_relayout(2);
       case Opcode::Fetch:
         return check_relayout(3);
+      case Opcode::Ring:
+      case Opcode::Slot:
+      case Opcode::StartCopy:
+      case Opcode::CommitCopies:
+      case Opcode::AwaitCopies:
+      case Opcode::AwaitDot:
+        return need_internal();
       default:
         return check_effect();
     }

@@ -85,7 +85,8 @@ const Architecture& find_architecture(std::string_view name) {
 gpu::Chip describe(const Architecture& architecture) {
   gpu::Chip chip{.name = std::string(architecture.name),
                  .warp_size = architecture.is_rdna() ? 32 : 64,
-                 .shared_bytes = architecture.shared_kib << 10};
+                 .shared_bytes = architecture.shared_kib << 10,
+                 .has_vector_sums = true};
   for (const Instruction& row : kInstructions) {
     if (architecture.generation < row.first || architecture.generation > row.last) continue;
     chip.matrix_instructions.push_back({row.intrinsic, row.operand, row.extent, row.extent, row.k, row.operands.a,

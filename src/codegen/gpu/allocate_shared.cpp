@@ -19,8 +19,6 @@ using ir::Opcode;
 
 /// Buffers are placed one after another, live or not, until they take this much.
 constexpr std::int64_t kCheapBytes = 8 << 10;
-/// A line of banks.
-constexpr std::int64_t kMostAlignment = 128;
 
 struct Buffer {
   const ir::Op* op;
@@ -48,6 +46,7 @@ class Liveness {
  private:
   std::int64_t bytes_for(const ir::Op& op) const {
     if (op.opcode == Opcode::Stage) return std::max<std::int64_t>(kVectorBytes, shared_bytes(op.result()->type));
+    if (op.opcode == Opcode::Ring) return shared_bytes(op.result()->type) * op.attribute("slots");
     const bool passes_results = op.opcode == Opcode::Reduce || op.opcode == Opcode::Scan ||
                                 (is_atomic(op.opcode) && !op.results.empty() && used_.contains(op.result()));
     return passes_results ? scratch_for(op, layout_of(op.operands[0]->type, block_)).bytes : 0;
@@ -60,7 +59,7 @@ class Liveness {
         if (const auto staged = staged_.find(operand); staged != staged_.end()) use(staged->second);
       }
       if (const std::int64_t bytes = bytes_for(*op); bytes != 0) {
-        if (op->opcode == Opcode::Stage) staged_[op->result()] = buffers.size();
+        if (op->opcode == Opcode::Stage || op->opcode == Opcode::Ring) staged_[op->result()] = buffers.size();
         buffers.push_back({op.get(), bytes, position_, position_, loops_.size()});
       }
       if (is_control_flow(op->opcode)) visit_control_flow(*op);
@@ -90,7 +89,7 @@ class Liveness {
 };
 
 Extent first_fit(std::int64_t from, std::int64_t bytes, const std::vector<Buffer>& live) {
-  const auto alignment = std::min<std::int64_t>(kMostAlignment, std::bit_floor(static_cast<std::uint64_t>(bytes)));
+  const auto alignment = std::min<std::int64_t>(kSharedAlignment, std::bit_floor(static_cast<std::uint64_t>(bytes)));
   const auto at = [&](std::int64_t least) {
     const std::int64_t begin = (least + alignment - 1) / alignment * alignment;
     return Extent{begin, begin + bytes};
@@ -102,17 +101,16 @@ Extent first_fit(std::int64_t from, std::int64_t bytes, const std::vector<Buffer
   return extent;
 }
 
-[[noreturn]] void fail_to_fit(const ir::Function& function, const Chip& chip, const Buffer& last,
-                              const std::vector<Buffer>& live) {
+SharedMemory::Overflow describe_overflow(const Chip& chip, const Buffer& last, const std::vector<Buffer>& live) {
   std::vector<std::string> tiles;
   for (const Buffer& buffer : live) {
     const ir::Value& tile = *buffer.op->result();
     tiles.push_back(fmt::format("{} [{}] on line {} takes {}", tile.name.empty() ? "a tile" : "'" + tile.name + "'",
                                 fmt::join(tile.type.shape, ", "), buffer.op->location.line, buffer.bytes));
   }
-  ir::fail_at(function, last.op->location,
-              fmt::format("this needs {} bytes of shared memory, and {} has {} bytes: {}; use smaller tiles",
-                          last.extent.end, chip.name, chip.shared_bytes, fmt::join(tiles, ", ")));
+  return {last.op->location,
+          fmt::format("this needs {} bytes of shared memory, and {} has {} bytes: {}; use smaller tiles",
+                      last.extent.end, chip.name, chip.shared_bytes, fmt::join(tiles, ", "))};
 }
 
 }  // namespace
@@ -133,7 +131,7 @@ SharedMemory allocate_shared(const ir::Function& function, const Chip& chip) {
     next = buffer.extent.end;
     live.push_back(buffer);
     std::ranges::sort(live, {}, [](const Buffer& other) { return other.extent.begin; });
-    if (buffer.extent.end > chip.shared_bytes) fail_to_fit(function, chip, buffer, live);
+    if (buffer.extent.end > chip.shared_bytes) return {.overflow = describe_overflow(chip, buffer, live)};
     memory.buffers[buffer.op] = buffer.extent;
     memory.bytes = std::max(memory.bytes, buffer.extent.end);
   }

@@ -1,5 +1,7 @@
 #pragma once
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <unordered_map>
 
 #include "codegen/gpu/chip.h"
@@ -17,13 +19,25 @@ struct Extent {
 };
 
 struct SharedMemory {
-  /// For each `stage`, and each operation that needs scratch memory.
+  /// For each `stage` and `ring`, and each operation that needs scratch memory.
   std::unordered_map<const ir::Op*, Extent> buffers;
   std::int64_t bytes = 0;
+
+  struct Overflow {
+    ir::Location location;
+    /// Gives the bytes needed and available, and names the tiles.
+    std::string message;
+  };
+  /// If the buffers do not fit the chip.
+  std::optional<Overflow> overflow;
 };
 
+/// The alignment of shared memory's start, and of buffers that large: a swizzle repeats after eight lines of banks, and
+/// hardware that applies one does so to the address.
+constexpr std::int64_t kSharedAlignment = 1024;
+
 /// Places the buffers, reusing those that are dead. Reuse costs a barrier, so small ones get space of their own while
-/// that is cheap. Throws support::SourceError, naming the tiles, if they do not fit the chip.
+/// that is cheap.
 SharedMemory allocate_shared(const ir::Function& function, const Chip& chip);
 
 }  // namespace tilec::codegen::gpu

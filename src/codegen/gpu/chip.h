@@ -29,6 +29,11 @@ struct MatrixInstruction {
   bool takes_unsigned = false;
   /// It cuts its operands to 10 mantissa bits.
   bool is_tf32 = false;
+  /// If not empty, the rows that tell apart the warps of a group. The group starts the instruction together, on b and
+  /// perhaps a in shared memory, for any number of columns from `n` up, and it finishes in its own time.
+  std::string_view warps = {};
+
+  bool is_asynchronous() const { return !warps.empty(); }
 };
 
 /// What the passes must know about a GPU.
@@ -37,6 +42,9 @@ struct Chip {
   int warp_size = 32;
   /// The most that one block can have.
   std::int64_t shared_bytes = 0;
+  bool has_asynchronous_copies = false;
+  /// A matrix instruction wants its sums in consecutive registers.
+  bool has_vector_sums = false;
   /// The best first.
   std::vector<MatrixInstruction> matrix_instructions;
 };

@@ -30,6 +30,8 @@ struct Axes {
   std::string_view letters;
 };
 
+constexpr Bits kLineElements = 64;
+
 Bits highest_bits(Bits bits, int count) { return bits ^ lowest_bits(bits, std::popcount(bits) - count); }
 
 /// Each thread takes a block as near to square as can be, so that a value read serves the most FMAs.
@@ -68,11 +70,13 @@ DotMatrix plan_operand(const Axes& operand, Bits depth, const Axes& result, Bits
 
 }  // namespace
 
-const MatrixInstruction* choose_instruction(const Chip& chip, const ir::Op& dot) {
+const MatrixInstruction* choose_instruction(const Chip& chip, const ir::Op& dot, Block block) {
   const ir::Type& a = dot.operands[0]->type;
   const ir::Shape& b = dot.operands[1]->type.shape;
   const bool is_unsigned = dot.attribute("a_unsigned") != 0 || dot.attribute("b_unsigned") != 0;
   const auto found = std::ranges::find_if(chip.matrix_instructions, [&](const MatrixInstruction& instruction) {
+    const Axes result(dot.result()->type, "mn");
+    if (std::ssize(result.parse(instruction.warps)) > block.warp_bits) return false;
     return instruction.operand == a.element && (instruction.takes_unsigned || !is_unsigned) &&
            (!instruction.is_tf32 || dot.attribute("tf32") != 0) && instruction.m <= a.shape[a.rank() - 2] &&
            instruction.n <= b.back() && instruction.k <= a.shape.back();
@@ -83,13 +87,18 @@ const MatrixInstruction* choose_instruction(const Chip& chip, const ir::Op& dot)
 Layout accumulator_layout(const Chip& chip, const ir::Op& dot, Block block, bool whole_rows) {
   const ir::Type& type = dot.result()->type;
   const Axes axes(type, "mn");
-  const MatrixInstruction* instruction = choose_instruction(chip, dot);
+  const MatrixInstruction* instruction = choose_instruction(chip, dot, block);
   if (instruction == nullptr) return fma_layout(axes, block);
 
-  Layout layout{.lanes = axes.parse(instruction->c.lanes)};
-  Bits rest = all_bits(type.shape) & ~union_of(layout.lanes);
-  const Bits fragment = union_of(axes.parse(instruction->c.registers));
-  for (int warp = 0; warp < block.warp_bits; ++warp) {
+  Layout layout{.lanes = axes.parse(instruction->c.lanes), .warps = axes.parse(instruction->warps)};
+  Bits rest = all_bits(type.shape) & ~union_of(thread_bases(layout));
+  Bits fragment = union_of(axes.parse(instruction->c.registers));
+  if (instruction->is_asynchronous()) {
+    // Such an instruction is best as wide as it can be, and starts at a whole line of shared memory.
+    whole_rows = true;
+    fragment |= axes.columns & (kLineElements - 1);
+  }
+  while (std::ssize(layout.warps) < block.warp_bits) {
     const Bits free = rest & ~fragment;
     const Bits warps = union_of(layout.warps);
     const bool taller = std::popcount(axes.rows & ~warps) >= std::popcount(axes.columns & ~warps);
@@ -104,7 +113,8 @@ Layout accumulator_layout(const Chip& chip, const ir::Op& dot, Block block, bool
 }
 
 DotPlan plan_dot(const Chip& chip, const ir::Op& dot, const Layout& accumulator) {
-  const MatrixInstruction* instruction = choose_instruction(chip, dot);
+  const MatrixInstruction* instruction =
+      choose_instruction(chip, dot, Block(1 << accumulator.lanes.size(), 1 << accumulator.warps.size()));
   const Axes a(dot.operands[0]->type, "mk");
   const Axes b(dot.operands[1]->type, "kn");
   const Axes c(dot.result()->type, "mn");

@@ -6,7 +6,7 @@
 namespace tilec::codegen::gpu {
 
 /// The matrix instruction that a `dot` runs on, or null for FMAs.
-const MatrixInstruction* choose_instruction(const Chip& chip, const ir::Op& dot);
+const MatrixInstruction* choose_instruction(const Chip& chip, const ir::Op& dot, Block block);
 
 /// The layout of a dot's result. `whole_rows` spreads warps over rows first, which keeps a reduction of each row,
 /// and its way into another dot, within a warp; otherwise warps get square pieces, which share the most operands.

@@ -33,6 +33,9 @@ class DotEmitter {
         step_(plan_.instruction != nullptr ? plan_.instruction->k : std::min(depth_, kFmaDepth)) {}
 
   Registers emit() {
+    if (plan_.instruction != nullptr && plan_.instruction->is_asynchronous()) {
+      return thread_.vendor.multiply_asynchronously(site_, plan_);
+    }
     llvm::IRBuilder<>& builder = thread_.builder;
     const std::int64_t instructions = std::int64_t{layout_.register_count() >> plan_.result_fragment.size()} *
                                       (plan_.instruction != nullptr ? depth_ / step_ : depth_);

@@ -154,6 +154,13 @@ Registers emit_stage(const Site& site) {
   return {site.buffer};
 }
 
+Registers emit_slot(const Site& site) {
+  llvm::IRBuilder<>& builder = site.thread.builder;
+  llvm::Value* offset =
+      builder.CreateNUWMul(site.operands[1][0], builder.getInt32(shared_bytes(site.op.result()->type)));
+  return {builder.CreateInBoundsPtrAdd(site.operands[0][0], offset)};
+}
+
 Registers emit_fetch(const Site& site) {
   Thread& thread = site.thread;
   llvm::IRBuilder<>& builder = thread.builder;

@@ -7,6 +7,8 @@
 
 #include "codegen/control_flow.h"
 #include "codegen/gpu/coalescing.h"
+#include "codegen/gpu/dot_plan.h"
+#include "codegen/gpu/emit_loop.h"
 #include "codegen/gpu/emit_operation.h"
 #include "codegen/gpu/partial_results.h"
 #include "codegen/gpu/source_lines.h"
@@ -19,7 +21,6 @@ using ir::Opcode;
 
 /// A name that no kernel can have.
 constexpr const char* kSharedName = "tilec$shared";
-constexpr int kSharedAlignment = 128;
 
 llvm::Value* shared_memory(llvm::Module& module) {
   if (llvm::GlobalVariable* existing = module.getNamedGlobal(kSharedName)) return existing;
@@ -38,8 +39,14 @@ Registers flatten(const Tiles& tiles) {
 
 class KernelEmitter {
  public:
-  KernelEmitter(Thread& thread, const SharedMemory& memory, const SourceLines* lines)
-      : thread_(thread), builder_(thread.builder), memory_(memory), lines_(lines) {}
+  KernelEmitter(Thread& thread, const ir::Function& function, const SharedMemory& memory, const SourceLines* lines)
+      : thread_(thread), builder_(thread.builder), memory_(memory), lines_(lines) {
+    ir::walk(function.body, [&](const ir::Op& op) {
+      const MatrixInstruction* instruction =
+          op.opcode == Opcode::Dot ? choose_instruction(thread.vendor.chip(), op, thread.block) : nullptr;
+      if (instruction != nullptr && instruction->is_asynchronous()) has_asynchronous_dot_ = true;
+    });
+  }
 
   /// Arguments and yields are flat lists of registers.
   Registers emit(const ir::Region& region, const Registers& arguments) {
@@ -104,8 +111,17 @@ class KernelEmitter {
         return {emit_view(site)};
       case Opcode::Exchange:
         return {emit_exchange(site)};
-      case Opcode::Stage:
-        return {emit_stage(site)};
+      case Opcode::Stage: {
+        const Registers staged = emit_stage(site);
+        publish();
+        return {staged};
+      }
+      case Opcode::Ring:
+        return {{site.buffer}};
+      case Opcode::Slot:
+        return {emit_slot(site)};
+      case Opcode::AwaitDot:
+        return {thread_.vendor.await_dot(builder_, site.operands[0])};
       case Opcode::Fetch:
         return {emit_fetch(site)};
       case Opcode::Dot:
@@ -132,10 +148,21 @@ class KernelEmitter {
     }
   }
 
+  void publish() const {
+    if (has_asynchronous_dot_) thread_.vendor.publish_operands(builder_);
+  }
+
   void emit_statement(const Site& site) {
     switch (site.op.opcode) {
       case Opcode::Store:
         return emit_store(site);
+      case Opcode::StartCopy:
+        return emit_start_copy(site);
+      case Opcode::CommitCopies:
+        return thread_.vendor.commit_copies(builder_);
+      case Opcode::AwaitCopies:
+        thread_.vendor.await_copies(builder_, site.op.attribute_as<int>("pending"));
+        return publish();
       case Opcode::Fence:
         return emit_fence(thread_);
       case Opcode::Barrier:
@@ -157,13 +184,8 @@ class KernelEmitter {
           builder_, operands, [&](const Registers& carried) { return emit(op.regions[0], carried); },
           [&](const Registers& carried) { return emit(op.regions[1], carried); });
     }
-    const CountedLoop loop{operands[0], operands[1], operands[2], op.attribute_as<ir::LoopTest>("test"),
-                           op.attribute_as<int>("unroll")};
-    return emit_for(builder_, loop, Registers(operands.begin() + 3, operands.end()),
-                    [&](llvm::Value* counter, Registers carried) {
-                      carried.insert(carried.begin(), counter);
-                      return emit(op.regions[0], carried);
-                    });
+    return emit_counted_loop(thread_, op, operands,
+                             [&](const Registers& arguments) { return emit(op.regions[0], arguments); });
   }
 
   /// Every thread that holds an element works out its results, but only one of them acts on memory.
@@ -188,6 +210,7 @@ class KernelEmitter {
   const SourceLines* lines_;
   std::unordered_map<const ir::Value*, Registers> values_;
   llvm::Value* acts_ = nullptr;
+  bool has_asynchronous_dot_ = false;
 };
 
 llvm::Function* declare(llvm::Module& module, const ir::Function& function, const Vendor& vendor) {
@@ -226,7 +249,7 @@ void emit_kernel(llvm::Module& module, const ir::Function& function, const Share
     const bool is_bool = function.parameters[argument.getArgNo()].type.element == ir::Element::Bool;
     arguments.push_back(is_bool ? builder.CreateIsNotNull(&argument) : &argument);
   }
-  KernelEmitter(thread, memory, lines ? &*lines : nullptr).emit(function.body, arguments);
+  KernelEmitter(thread, function, memory, lines ? &*lines : nullptr).emit(function.body, arguments);
   builder.CreateRetVoid();
 }
 

@@ -4,6 +4,7 @@
 #include "codegen/control_flow.h"
 #include "codegen/gpu/emit_operation.h"
 #include "codegen/gpu/partial_results.h"
+#include "codegen/gpu/shared_layouts.h"
 #include "codegen/gpu/shared_view.h"
 #include "support/error.h"
 
@@ -152,6 +153,21 @@ void emit_store(const Site& site) {
       builder.CreateMaskedStore(emit_join(builder, elements, wide), pointer, alignment,
                                 builder.CreateVectorSplat(wide->getNumElements(), mask));
     }
+  }
+}
+
+void emit_start_copy(const Site& site) {
+  Thread& thread = site.thread;
+  const ir::Type& slot = site.op.operands[2]->type;
+  const Layout layout = thread.layout(site.op.operands[0]);
+  const Bases positions = positions_in(*slot.layout, all_bits(slot.shape));
+  const SharedView view =
+      SharedView{site.operands[2][0], slot.element}.moved(thread, compose(thread_bases(layout), positions));
+  for (const std::vector<Bits>& vector : vectors_of(site)) {
+    const Bits position = ir::apply_bases(positions, ir::apply_bases(layout.registers, vector[0]));
+    thread.vendor.start_copy(thread.builder, view.address(thread.builder, position), site.operands[0][vector[0]],
+                             static_cast<int>(vector.size()) * ir::byte_size(slot.element),
+                             site.operands[1][vector[0]]);
   }
 }
 

@@ -34,12 +34,14 @@ Registers emit_view(const Site& site);
 // emit_memory.cpp
 Registers emit_load(const Site& site);
 void emit_store(const Site& site);
+void emit_start_copy(const Site& site);
 Tiles emit_atomic(const Site& site);
 void emit_fence(Thread& thread);
 
 // emit_exchange.cpp
 Registers emit_exchange(const Site& site);
 Registers emit_stage(const Site& site);
+Registers emit_slot(const Site& site);
 Registers emit_fetch(const Site& site);
 Tiles emit_shuffle(const Site& site);
 Registers emit_ballot(const Site& site);

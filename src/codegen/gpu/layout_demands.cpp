@@ -112,9 +112,9 @@ LayoutPointer LayoutDemands::home_of(const ir::Value* value) const {
 }
 
 /// An operand goes through shared memory unless its threads have it already, as after another dot.
-LayoutPointer LayoutDemands::dot_operand_layout(const ir::Value* operand, const Layout& needed) const {
+LayoutPointer LayoutDemands::dot_operand_layout(const ir::Value* operand, const Layout* needed) const {
   const LayoutPointer home = home_of(operand);
-  if (*home == needed) return home;
+  if (needed != nullptr && *home == *needed) return home;
   return share(swizzled_operand(operand->type.shape, *home, ir::byte_size(operand->type.element)));
 }
 
@@ -134,8 +134,9 @@ std::vector<LayoutPointer> LayoutDemands::operand_layouts(const ir::Op& op, cons
     if (choices_.values.contains(source) || source->type.shape != op.result()->type.shape) layouts[0] = home_of(source);
   } else if (op.opcode == Opcode::Dot) {
     const DotPlan plan = plan_dot(chip_, op, *version);
-    layouts[0] = dot_operand_layout(op.operands[0], plan.a.layout);
-    layouts[1] = dot_operand_layout(op.operands[1], plan.b.layout);
+    layouts[0] = dot_operand_layout(op.operands[0], &plan.a.layout);
+    const bool must_stage = plan.instruction != nullptr && plan.instruction->is_asynchronous();
+    layouts[1] = dot_operand_layout(op.operands[1], must_stage ? nullptr : &plan.b.layout);
   }
   return layouts;
 }

@@ -37,7 +37,7 @@ class LayoutDemands {
   void want(const ir::Value* value, const LayoutPointer& layout);
   void add_conversion(const ir::Value* value, const LayoutPointer& layout);
   const ir::Value* representative(const ir::Value* value) const;
-  LayoutPointer dot_operand_layout(const ir::Value* operand, const Layout& needed) const;
+  LayoutPointer dot_operand_layout(const ir::Value* operand, const Layout* needed) const;
 
   const Chip& chip_;
   const Coalescing& coalescing_;

@@ -2,9 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "codegen/gpu/assign_layouts.h"
 #include "codegen/gpu/legalize.h"
+#include "codegen/gpu/pipeline.h"
 #include "codegen/gpu/place_barriers.h"
+#include "ir/rewrite.h"
 #include "ir/verifier.h"
 #include "transform/carry_offsets.h"
 #include "transform/pad_to_power_of_two.h"
@@ -14,6 +19,8 @@ namespace tilec::codegen::gpu {
 namespace {
 
 constexpr std::int64_t kMostElementsPerThread = 1024;
+constexpr int kDefaultStages = 3;
+constexpr int kMostStages = 8;
 
 void check_tile_sizes(const ir::Function& function) {
   ir::walk(function.body, [&](const ir::Op& op) {
@@ -27,6 +34,23 @@ void check_tile_sizes(const ir::Function& function) {
   });
 }
 
+/// Lays the kernel out with the deepest pipeline, up to the one asked for, that fits shared memory.
+SharedMemory lay_out(ir::Function& function, const Chip& chip) {
+  for (int stages = function.num_stages != 0 ? std::min(function.num_stages, kMostStages) : kDefaultStages;; --stages) {
+    ir::Function trial = ir::clone(function);
+    Accesses accesses = assign_layouts(trial, chip);
+    const bool is_pipelined = stages > 1 && pipeline_loops(trial, chip, stages, accesses);
+    SharedMemory memory = allocate_shared(trial, chip);
+    if (memory.overflow) {
+      if (is_pipelined) continue;
+      ir::fail_at(function, memory.overflow->location, memory.overflow->message);
+    }
+    place_barriers(trial, memory, accesses);
+    function = std::move(trial);
+    return memory;
+  }
+}
+
 }  // namespace
 
 SharedMemory lower(ir::Function& function, const Chip& chip) {
@@ -35,9 +59,7 @@ SharedMemory lower(ir::Function& function, const Chip& chip) {
   transform::pad_to_power_of_two(function);
   transform::simplify(function);
   legalize(function);
-  const Accesses accesses = assign_layouts(function, chip);
-  SharedMemory memory = allocate_shared(function, chip);
-  place_barriers(function, memory, accesses);
+  SharedMemory memory = lay_out(function, chip);
   // Cheap beside LLVM's work, and the emitter trusts every type.
   ir::verify(function);
   return memory;

@@ -81,8 +81,8 @@ class Placer {
   }
 
   std::optional<Access> global_access(const ir::Op& op) {
-    const bool is_load = op.opcode == Opcode::Load;
-    if (!accesses_memory(op.opcode) || (is_load && op.attribute("invariant") != 0)) return std::nullopt;
+    const bool is_load = op.opcode == Opcode::Load || op.opcode == Opcode::StartCopy;
+    if (is_load ? op.attribute("invariant") != 0 : !accesses_memory(op.opcode)) return std::nullopt;
     const ir::Value* pointer = op.operands[0];
     const AccessFacts& facts = accesses_.at(&op);
     return Access{.pointer = representative(pointer),
@@ -101,6 +101,11 @@ class Placer {
         accesses.push_back({.extent = memory_.buffers.at(stage)});
       }
     }
+    if (op.opcode == Opcode::AwaitCopies) {
+      // The pipeline has barriers of its own. To the rest, a ring is written when it is made and when it is done with.
+      for (const ir::Value* ring : op.operands)
+        add(pending, {.extent = memory_.buffers.at(ring->definition), .writes = true});
+    }
     const auto buffer = memory_.buffers.find(&op);
     const bool has_buffer = buffer != memory_.buffers.end();
     if (has_buffer) accesses.push_back({.extent = buffer->second, .writes = true});
@@ -112,7 +117,7 @@ class Placer {
     if (preceded.contains(&op)) pending.clear();
     join(pending, accesses);
     // Scratch memory is written, then read after a barrier of the operation's own.
-    if (has_buffer && op.opcode != Opcode::Stage) pending = {{.extent = buffer->second}};
+    if (has_buffer && op.opcode != Opcode::Stage && op.opcode != Opcode::Ring) pending = {{.extent = buffer->second}};
   }
 
   void visit_loop(const ir::Op& op, Pending& pending) {

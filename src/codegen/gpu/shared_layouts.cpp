@@ -59,6 +59,8 @@ Layout swizzled_operand(const ir::Shape& shape, const Layout& writer, int elemen
   };
   if (preference(across) > preference(along)) std::swap(along, across);
 
+  // A row longer than a line of banks is cut, and the rest of it comes after all the rows.
+  along = lowest_bits(along, line);
   Layout shared{.offsets = split_bits(along)};
   for (const Bits bit : split_bits(across)) shared.offsets.push_back(bit);
   for (const Bits bit : split_bits(all_bits(shape) & ~along & ~across)) shared.offsets.push_back(bit);

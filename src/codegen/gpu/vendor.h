@@ -13,7 +13,9 @@
 namespace tilec::codegen::gpu {
 
 class Thread;
+struct DotPlan;
 struct SharedView;
+struct Site;
 
 /// A thread's share of a tile, or the one value of a scalar.
 using Registers = std::vector<llvm::Value*>;
@@ -64,6 +66,18 @@ class Vendor {
   /// One of the chip's matrix instructions, for `dot`, on registers in the order of its fragments.
   virtual Registers multiply(llvm::IRBuilder<>& builder, const MatrixInstruction& instruction, const ir::Op& dot,
                              const Registers& a, const Registers& b, const Registers& c) const = 0;
+
+  /// A whole `dot` on an asynchronous instruction, and the wait for one that was left in flight.
+  virtual Registers multiply_asynchronously(const Site& site, const DotPlan& plan) const;
+  virtual Registers await_dot(llvm::IRBuilder<>& builder, const Registers& sums) const;
+  /// Lets such an instruction see what this thread has put in shared memory, once a barrier has followed.
+  virtual void publish_operands(llvm::IRBuilder<>& /*builder*/) const {}
+
+  /// On a chip with asynchronous copies: starts one of 4, 8 or 16 bytes, which writes zeros unless `is_active`.
+  virtual void start_copy(llvm::IRBuilder<>& builder, llvm::Value* to, llvm::Value* from, int bytes,
+                          llvm::Value* is_active) const;
+  virtual void commit_copies(llvm::IRBuilder<>& builder) const;
+  virtual void await_copies(llvm::IRBuilder<>& builder, int pending) const;
 };
 
 }  // namespace tilec::codegen::gpu

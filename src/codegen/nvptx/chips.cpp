@@ -16,7 +16,7 @@ constexpr std::array<Architecture, 7> kArchitectures = {{{"sm_75", 75, 65, 64},
                                                          {"sm_80", 80, 70, 163},
                                                          {"sm_86", 86, 71, 99},
                                                          {"sm_89", 89, 78, 99},
-                                                         {"sm_90", 90, 78, 227},
+                                                         {"sm_90", 90, 80, 227},
                                                          {"sm_100", 100, 86, 227},
                                                          {"sm_120", 120, 87, 99}}};
 
@@ -58,7 +58,15 @@ const Architecture& find_architecture(std::string_view name) {
 }
 
 gpu::Chip describe(const Architecture& architecture) {
-  gpu::Chip chip{.name = std::string(architecture.name), .shared_bytes = architecture.shared_kib << 10};
+  gpu::Chip chip{.name = std::string(architecture.name),
+                 .shared_bytes = architecture.shared_kib << 10,
+                 .has_asynchronous_copies = architecture.capability >= 80};
+  if (architecture.has_wgmma()) {
+    for (const Element operand : {Element::F16, Element::BF16}) {
+      chip.matrix_instructions.push_back(
+          {"", operand, 64, 16, 16, {"k0 m3 k3", kA16}, {"k0 k3", kB16}, kC16x8, false, false, "m4 m5"});
+    }
+  }
   for (const auto& [since, instruction] : kInstructions) {
     if (architecture.capability >= since) chip.matrix_instructions.push_back(instruction);
   }

@@ -1,4 +1,5 @@
 #pragma once
+#include <string>
 #include <string_view>
 
 #include "codegen/gpu/chip.h"
@@ -13,6 +14,10 @@ struct Architecture {
   int ptx_version;
   /// For one block, once it opts in.
   int shared_kib;
+
+  bool has_wgmma() const { return capability == 90; }
+  /// As PTX names it. Instructions that later chips lack need the suffix.
+  std::string processor() const { return std::string(name) + (has_wgmma() ? "a" : ""); }
 };
 
 const Architecture& find_architecture(std::string_view name);

@@ -12,10 +12,11 @@ namespace tilec::codegen::nvptx {
 
 Output compile(ir::Module module, std::string_view target, const Options& options, Stage stage) {
   const Architecture& architecture = find_architecture(target);
-  const Machine machine("nvptx64-nvidia-cuda", std::string(target), "+ptx" + std::to_string(architecture.ptx_version));
+  const Machine machine("nvptx64-nvidia-cuda", architecture.processor(),
+                        "+ptx" + std::to_string(architecture.ptx_version));
   Output output = gpu::compile(std::move(module), Nvidia(architecture), machine, options,
                                stage == Stage::Object ? Stage::Assembly : stage);
-  if (stage == Stage::Object) output.code = run_ptxas(output.code, target);
+  if (stage == Stage::Object) output.code = run_ptxas(output.code, architecture.processor());
   return output;
 }
 

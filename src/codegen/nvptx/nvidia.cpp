@@ -9,6 +9,7 @@
 
 #include "codegen/gpu/emit_call.h"
 #include "codegen/gpu/shared_view.h"
+#include "codegen/nvptx/wgmma.h"
 
 namespace tilec::codegen::nvptx {
 namespace {
@@ -163,6 +164,35 @@ Registers Nvidia::multiply(llvm::IRBuilder<>& builder, const gpu::MatrixInstruct
   Registers results;
   for (unsigned k = 0; k < c.size(); ++k) results.push_back(builder.CreateExtractValue(sums, k));
   return results;
+}
+
+Registers Nvidia::multiply_asynchronously(const gpu::Site& site, const gpu::DotPlan& plan) const {
+  return emit_wgmma(site, plan);
+}
+
+Registers Nvidia::await_dot(llvm::IRBuilder<>& builder, const Registers& sums) const {
+  return await_wgmma(builder, sums, 0);
+}
+
+void Nvidia::publish_operands(llvm::IRBuilder<>& builder) const {
+  builder.CreateIntrinsic(intrinsic::nvvm_fence_proxy_async_shared_cta, {});
+}
+
+// Only a copy of 16 bytes can pass the first-level cache by.
+void Nvidia::start_copy(llvm::IRBuilder<>& builder, llvm::Value* to, llvm::Value* from, int bytes,
+                        llvm::Value* is_active) const {
+  const intrinsic::ID copy = gpu::find_intrinsic(
+      fmt::format("llvm.nvvm.cp.async.{}.shared.global.{}.s", bytes == gpu::kVectorBytes ? "cg" : "ca", bytes));
+  builder.CreateIntrinsic(copy,
+                          {to, from, builder.CreateSelect(is_active, builder.getInt32(bytes), builder.getInt32(0))});
+}
+
+void Nvidia::commit_copies(llvm::IRBuilder<>& builder) const {
+  builder.CreateIntrinsic(intrinsic::nvvm_cp_async_commit_group, {});
+}
+
+void Nvidia::await_copies(llvm::IRBuilder<>& builder, int pending) const {
+  builder.CreateIntrinsic(intrinsic::nvvm_cp_async_wait_group, {builder.getInt32(pending)});
 }
 
 }  // namespace tilec::codegen::nvptx

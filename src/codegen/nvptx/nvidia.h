@@ -30,6 +30,15 @@ class Nvidia final : public gpu::Vendor {
   gpu::Registers multiply(llvm::IRBuilder<>& builder, const gpu::MatrixInstruction& instruction, const ir::Op& dot,
                           const gpu::Registers& a, const gpu::Registers& b, const gpu::Registers& c) const override;
 
+  gpu::Registers multiply_asynchronously(const gpu::Site& site, const gpu::DotPlan& plan) const override;
+  gpu::Registers await_dot(llvm::IRBuilder<>& builder, const gpu::Registers& sums) const override;
+  void publish_operands(llvm::IRBuilder<>& builder) const override;
+
+  void start_copy(llvm::IRBuilder<>& builder, llvm::Value* to, llvm::Value* from, int bytes,
+                  llvm::Value* is_active) const override;
+  void commit_copies(llvm::IRBuilder<>& builder) const override;
+  void await_copies(llvm::IRBuilder<>& builder, int pending) const override;
+
  private:
   int capability_;
   gpu::Chip chip_;

@@ -1,0 +1,103 @@
+#include "codegen/gpu/lookahead.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <utility>
+
+#include "ir/rewrite.h"
+
+namespace tilec::codegen::gpu {
+namespace {
+
+using ir::Opcode;
+using ir::Value;
+
+/// A `for` has its start, limit and step before the initial values.
+constexpr int kFirstInitial = 3;
+
+Value* emit_test(ir::Builder& builder, ir::LoopTest test, Value* counter, Value* limit) {
+  // In the order of LoopTest; with true, the operands trade places.
+  constexpr std::array<std::pair<Opcode, bool>, 9> kTests = {{{Opcode::Slt, false},
+                                                              {Opcode::Sle, false},
+                                                              {Opcode::Slt, true},
+                                                              {Opcode::Sle, true},
+                                                              {Opcode::Ult, false},
+                                                              {Opcode::Ule, false},
+                                                              {Opcode::Ult, true},
+                                                              {Opcode::Ule, true},
+                                                              {Opcode::Ne, false}}};
+  const auto [opcode, is_reversed] = kTests[static_cast<int>(test)];
+  return is_reversed ? builder.binary(opcode, limit, counter) : builder.binary(opcode, counter, limit);
+}
+
+}  // namespace
+
+Predictable::Predictable(const ir::Op& loop) {
+  const ir::Region& body = loop.regions[0];
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const auto& op : body.ops) {
+      const bool is_plain = ir::info(op->opcode).effect == ir::Effect::Pure && op->opcode != Opcode::Stage &&
+                            op->opcode != Opcode::Fetch && op->opcode != Opcode::Slot && op->opcode != Opcode::Dot;
+      if (is_plain && std::ranges::all_of(op->operands, std::cref(*this))) continue;
+      for (const auto& result : op->results) unpredictable_.insert(result.get());
+    }
+    for (std::size_t k = 0; k < body.yields.size(); ++k) {
+      if (!(*this)(body.yields[k]) && unpredictable_.insert(body.argument(k + 1)).second) changed = true;
+    }
+  }
+}
+
+Lookahead::Lookahead(const ir::Op& loop, const std::vector<ir::Op*>& loads) : loop_(loop) {
+  const ir::Region& body = loop.regions[0];
+  std::unordered_set<const Value*> needed;
+  for (const ir::Op* load : loads) {
+    addresses_.push_back({load->operands[0], load->operands[1]});
+    needed.insert(load->operands.begin(), load->operands.end());
+  }
+  const auto is_needed = [&](const auto& value) { return needed.contains(value.get()); };
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (auto op = body.ops.rbegin(); op != body.ops.rend(); ++op) {
+      if (std::ranges::any_of((*op)->results, is_needed)) needed.insert((*op)->operands.begin(), (*op)->operands.end());
+    }
+    for (std::size_t k = 0; k < body.yields.size(); ++k) {
+      if (is_needed(body.arguments[k + 1]) && needed.insert(body.yields[k]).second) changed = true;
+    }
+  }
+  for (const auto& op : body.ops) {
+    if (std::ranges::any_of(op->results, is_needed)) operations_.push_back(op.get());
+  }
+  for (std::size_t k = 0; k < body.yields.size(); ++k) {
+    if (is_needed(body.arguments[k + 1])) carried_.push_back(static_cast<int>(k));
+  }
+}
+
+// The state is the counter, whether the loop has gone on so far, and the carried values. Once it has ended it stays
+// so, since past its limit the counter may wrap.
+ir::Values Lookahead::start(ir::Builder& builder) const {
+  ir::Values state = {loop_.operands[0], builder.constant(ir::Element::Bool, 1)};
+  for (const int k : carried_) state.push_back(loop_.operands[kFirstInitial + k]);
+  return state;
+}
+
+std::vector<Lookahead::Address> Lookahead::step(ir::Builder& builder, ir::Values& state) const {
+  const ir::Region& body = loop_.regions[0];
+  ir::ValueMap map;
+  map.set(body.argument(0), state[0]);
+  for (std::size_t k = 0; k < carried_.size(); ++k) map.set(body.argument(carried_[k] + 1), state[k + 2]);
+  for (const ir::Op* op : operations_) builder.append(ir::clone(*op, map));
+
+  Value* test = emit_test(builder, loop_.attribute_as<ir::LoopTest>("test"), state[0], loop_.operands[1]);
+  Value* runs = builder.binary(Opcode::And, state[1], test);
+  state = {builder.binary(Opcode::Add, state[0], loop_.operands[2]), runs};
+  for (const int k : carried_) state.push_back(map(body.yields[k]));
+
+  std::vector<Address> addresses;
+  for (const auto& [pointer, mask] : addresses_) {
+    Value* everywhere = builder.value(Opcode::Broadcast, {runs}, mask->type);
+    addresses.push_back({map(pointer), builder.binary(Opcode::And, map(mask), everywhere)});
+  }
+  return addresses;
+}
+
+}  // namespace tilec::codegen::gpu

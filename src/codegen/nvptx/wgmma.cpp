@@ -1,0 +1,172 @@
+#include "codegen/nvptx/wgmma.h"
+
+#include <fmt/format.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "codegen/gpu/emit_call.h"
+#include "codegen/gpu/shared_layouts.h"
+
+namespace tilec::codegen::nvptx {
+namespace {
+
+using gpu::Bases;
+using gpu::Bits;
+using gpu::Registers;
+
+constexpr int kMostColumns = 256;
+constexpr int kElementBytes = 2;
+/// Descriptors count in these.
+constexpr int kUnitBytes = 16;
+constexpr int kGroupWarpBits = 2;
+
+/// Runs `text`, whose first operands are `sums`, read and written, and whose others are `inputs`.
+Registers run_on_sums(llvm::IRBuilder<>& builder, const std::string& text, const Registers& sums,
+                      const Registers& inputs) {
+  std::vector<std::string> constraints(sums.size(), "=f");
+  for (const llvm::Value* input : inputs) constraints.emplace_back(input->getType()->isIntegerTy(64) ? "l" : "r");
+  for (std::size_t k = 0; k < sums.size(); ++k) constraints.push_back(std::to_string(k));
+  constraints.emplace_back("~{memory}");
+
+  Registers arguments = inputs;
+  arguments.insert(arguments.end(), sums.begin(), sums.end());
+  std::vector<llvm::Type*> types;
+  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
+  auto* result = llvm::StructType::get(builder.getContext(), llvm::ArrayRef(types).take_back(sums.size()));
+  llvm::CallInst* call = builder.CreateCall(llvm::InlineAsm::get(llvm::FunctionType::get(result, types, false), text,
+                                                                 fmt::format("{}", fmt::join(constraints, ",")), true),
+                                            arguments);
+  call->setConvergent();
+  Registers results;
+  for (unsigned k = 0; k < sums.size(); ++k) results.push_back(builder.CreateExtractValue(call, k));
+  return results;
+}
+
+std::string operand_list(std::size_t first, std::size_t count) {
+  std::string text;
+  for (std::size_t k = 0; k < count; ++k) text += fmt::format("{}${}", k == 0 ? "{" : ",", first + k);
+  return text + "}";
+}
+
+/// An operand that gpu::swizzled_operand laid out, which is how the hardware's swizzling modes want it.
+class StagedOperand {
+ public:
+  StagedOperand(const gpu::Site& site, int operand, const gpu::DotMatrix& matrix) : builder_(site.thread.builder) {
+    const ir::Type& type = site.op.operands[operand]->type;
+    positions_ = gpu::positions_in(*type.layout, gpu::all_bits(type.shape));
+    const Bits depth = gpu::union_of(matrix.from_depth);
+    const Bits other = gpu::axis_bits(type.shape, type.rank() - (operand == 0 ? 2 : 1));
+    is_transposed = (type.layout->offsets[0] & depth) == 0;
+
+    const int row = std::popcount(is_transposed ? other : depth);
+    const std::uint64_t width = std::min(kElementBytes << row, 128);
+    const std::uint64_t next_block = width << std::popcount(is_transposed ? depth : other);
+    const std::uint64_t mode = width == 128 ? 1 : width == 64 ? 2 : 3;
+    const std::uint64_t fields =
+        mode << 62 | 8 * width / kUnitBytes << 32 | (is_transposed ? next_block / kUnitBytes : 1) << 16;
+
+    // The warps of a group give one descriptor. An address in shared memory has 18 bits, so the sum stays in its field.
+    Bases warps = gpu::compose(matrix.layout.warps, positions_);
+    std::fill_n(warps.begin(), kGroupWarpBits, 0);
+    llvm::Value* of_group =
+        site.thread.map(gpu::thread_bases({.lanes = Bases(matrix.layout.lanes.size()), .warps = warps}));
+    llvm::Value* address = builder_.CreateAdd(builder_.CreatePtrToInt(site.operands[operand][0], builder_.getInt32Ty()),
+                                              builder_.CreateMul(of_group, builder_.getInt32(kElementBytes)));
+    first_ = builder_.CreateLShr(builder_.CreateAnd(address, 0x3ffff), gpu::log2_of(kUnitBytes));
+    fields_ = fields;
+  }
+
+  /// For the piece that starts at this element, which is in a row that the swizzle leaves alone.
+  llvm::Value* descriptor(Bits element) const {
+    const auto low = static_cast<Bits>(fields_) + (ir::apply_bases(positions_, element) * kElementBytes / kUnitBytes);
+    const Registers halves = {builder_.CreateAdd(first_, builder_.getInt32(low)), builder_.getInt32(fields_ >> 32)};
+    return gpu::emit_join(builder_, halves, builder_.getInt64Ty());
+  }
+
+  /// Its rows do not run along K.
+  bool is_transposed;
+
+ private:
+  llvm::IRBuilder<>& builder_;
+  Bases positions_;
+  llvm::Value* first_;
+  std::uint64_t fields_;
+};
+
+Registers fragment_in_registers(const gpu::Site& site, const gpu::DotMatrix& matrix, Bits first) {
+  Registers elements;
+  for (Bits r = 0; r < Bits{1} << matrix.fragment.size(); ++r) {
+    const Bits element = first | ir::apply_bases(matrix.fragment, r);
+    elements.push_back(site.operands[0][gpu::extract_bits(element, gpu::register_bits(matrix.layout))]);
+  }
+  Registers words;
+  for (std::size_t k = 0; k < elements.size(); k += 2) {
+    words.push_back(
+        gpu::emit_join(site.thread.builder, std::span(elements).subspan(k, 2), site.thread.builder.getInt32Ty()));
+  }
+  return words;
+}
+
+}  // namespace
+
+Registers emit_wgmma(const gpu::Site& site, const gpu::DotPlan& plan) {
+  llvm::IRBuilder<>& builder = site.thread.builder;
+  const ir::Type& type = site.op.result()->type;
+  const Bits registers = gpu::register_bits(*type.layout);
+  const Bits columns =
+      gpu::axis_bits(type.shape, type.rank() - 1) & ~gpu::union_of(type.layout->warps) & (kMostColumns - 1);
+  Bases fragment = plan.result_fragment;
+  for (const Bits bit : gpu::split_bits(columns & registers & ~gpu::union_of(fragment))) fragment.push_back(bit);
+  const std::vector<Bits> pieces = gpu::subsets_of(registers & ~gpu::union_of(fragment));
+
+  const std::optional<StagedOperand> a =
+      site.op.operands[0]->type.layout->is_shared() ? std::optional(StagedOperand(site, 0, plan.a)) : std::nullopt;
+  const StagedOperand b(site, 1, plan.b);
+  const std::size_t count = std::size_t{1} << fragment.size();
+  const std::string text =
+      fmt::format("wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, {3}, ${4}, 1, 1, 1, {5}{6:d};", columns + 1,
+                  ir::name_of(plan.instruction->operand), operand_list(0, count),
+                  a ? fmt::format("${}", count + 1) : operand_list(count + 1, 4), count,
+                  a ? fmt::format("{:d}, ", a->is_transposed) : "", b.is_transposed);
+
+  // Every register operand is ready before the fence: ptxas serialises a chain in which one is written.
+  std::vector<std::pair<Bits, Registers>> steps;
+  for (Bits k = 0; k < site.op.operands[0]->type.shape.back(); k += plan.instruction->k) {
+    for (const Bits piece : pieces) {
+      const auto first = [&](const gpu::DotMatrix& matrix) {
+        return ir::apply_bases(matrix.from_result, piece) | ir::apply_bases(matrix.from_depth, k);
+      };
+      Registers inputs =
+          a ? Registers{a->descriptor(first(plan.a))} : fragment_in_registers(site, plan.a, first(plan.a));
+      inputs.insert(inputs.begin(), b.descriptor(first(plan.b)));
+      steps.emplace_back(piece, std::move(inputs));
+    }
+  }
+
+  Registers sums = site.operands[2];
+  gpu::emit_warp_call(builder, llvm::Intrinsic::nvvm_wgmma_fence_sync_aligned, {}, {});
+  for (const auto& [piece, inputs] : steps) {
+    std::vector<Bits> numbers;
+    Registers own;
+    for (Bits r = 0; r < count; ++r) {
+      numbers.push_back(gpu::extract_bits(piece | ir::apply_bases(fragment, r), registers));
+      own.push_back(sums[numbers.back()]);
+    }
+    own = run_on_sums(builder, text, own, inputs);
+    for (std::size_t r = 0; r < count; ++r) sums[numbers[r]] = own[r];
+  }
+  gpu::emit_warp_call(builder, llvm::Intrinsic::nvvm_wgmma_commit_group_sync_aligned, {}, {});
+  return await_wgmma(builder, sums, site.op.attribute_as<int>("in_flight"));
+}
+
+Registers await_wgmma(llvm::IRBuilder<>& builder, const Registers& sums, int pending) {
+  return run_on_sums(builder, fmt::format("wgmma.wait_group.sync.aligned {};", pending), sums, {});
+}
+
+}  // namespace tilec::codegen::nvptx
