@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from model.machine import Buffer
 
 TIME_LIMIT_SECONDS = 120
 MISMATCHES_SHOWN = 6
+# The simulator stops short of LLVM's GPU back ends. A device with this prefix compiles for a target, and runs nothing.
+COMPILE_ONLY = "compile:"
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class Trial:
             np.save(folder / f"{buffer.name}.npy", contents.view(np.uint8) if buffer.type.members else contents)
 
     def command(self, tilec: Path, device: str) -> list[str]:
+        if device.startswith(COMPILE_ONLY):
+            target = device.removeprefix(COMPILE_ONLY)
+            stage = "asm" if target.startswith("sm_") and not shutil.which("ptxas") else "obj"
+            return [str(tilec), "kernel.tl", "--no-cache", "--target", target, "--emit", stage, "-o", "kernel.out"]
         arguments = [f"{each.name.upper()}={each.name}.npy" for each in self.kernel.buffers]
         arguments += [f"{each.name}={each.value}" for each in self.kernel.scalars]
         for alias in self.kernel.aliases:
@@ -65,6 +72,8 @@ class Trial:
             return Failure("timeout", f"no result after {TIME_LIMIT_SECONDS} s")
         if finished.returncode != 0:
             return Failure(f"exit {finished.returncode}: {_gist(finished.stderr)}", finished.stderr)
+        if device.startswith(COMPILE_ONLY):
+            return None
         mismatches = [line for buffer, wanted in self.expected.items() for line in self._mismatches(buffer, wanted)]
         return Failure("wrong result", "\n".join(mismatches)) if mismatches else None
 

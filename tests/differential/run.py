@@ -2,7 +2,7 @@
 """Runs random kernels on each device and compares the results with a model of the language, written in NumPy.
 
 A seed always gives the same kernel. A failing kernel is shrunk, printed, and kept with its inputs and command line.
-The exit status is 1 if any failed.
+The exit status is 1 if any failed. Besides tilec's devices there is `compile:TARGET`, which only makes a binary.
 """
 
 from __future__ import annotations

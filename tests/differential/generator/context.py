@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 ZERO, ONE = variable("zero", INT, ()), variable("one", INT, ())
 POWER_OF_TWO_EXTENTS = (2, 4, 4, 8, 8, 16, 16, 32, 32, 64, 128, 256, 1024, 4096)
-OTHER_EXTENTS = (1, 3, 3, 5, 6, 7, 12, 17, 24, 31, 33, 48, 65, 96, 100, 129, 192, 320, 1000)
+OTHER_EXTENTS = (1, 3, 3, 5, 6, 7, 9, 12, 15, 17, 18, 24, 31, 33, 48, 65, 96, 100, 129, 192, 320, 1000)
 # Beyond these, a kernel takes long to compile and tests nothing more.
 MOST_ELEMENTS_PER_THREAD = (16, 16, 32)
 ATTEMPTS = 12

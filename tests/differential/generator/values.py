@@ -94,6 +94,8 @@ def load(context: Context, type: Type, shape: Shape, depth: int) -> Expression:
         if type == BOOL or context.chance(0.4):
             return memory.masked_load(inside, memory.advance(start, index))
         return arithmetic.conditional(inside, memory.element(start, index), integer(context.pick([0, 0, 3])))
+    if context.chance(0.08):
+        return memory.load_in_function(memory.advance(start, indices.for_load(context, shape)))
     if depth > 0 and context.chance(0.3):
         data = value(context, context.arithmetic_type(lambda type: type.is_integer), shape, depth - 1)
         return memory_place(context, start, indices.wrapped(context, data, context.pick([8, 100, 1024])))
@@ -220,6 +222,11 @@ def _call(context: Context, type: Type, shape: Shape, depth: int) -> Expression:
     return functions.call_for_each_element(callee, _pair(context, type, callee.type, shape, depth))
 
 
+def _call_with_tiles(context: Context, type: Type, shape: Shape, depth: int) -> Expression:
+    start, step = value(context, type, shape, depth), value(context, type, shape, 0)
+    return functions.stepped(start, step, _plain_scalar(context, INT))
+
+
 def _struct(context: Context, type: Type, shape: Shape, depth: int) -> Expression:
     shapes = [shape] + [context.narrower(shape) for _ in type.members[1:]]
     context.random.shuffle(shapes)
@@ -258,7 +265,8 @@ def _with_new_axes(context: Context, type: Type, shape: Shape, depth: int) -> Ex
     )
 
 
-def _first(context: Context, type: Type) -> Expression:
+def _plain_scalar(context: Context, type: Type) -> Expression:
+    """One with no load, so that no mask bears on it."""
     return context.masked(lambda: context.sealed(lambda: value(context, type, (), 0)))
 
 
@@ -266,7 +274,7 @@ def _scan(context: Context, type: Type, shape: Shape, depth: int) -> Expression:
     axis, operand = context.axis(shape), value(context, type, shape, depth)
     if type.is_arithmetic and context.chance(0.35):
         return collectives.cumulative("prod" if type.is_integer and context.chance(0.2) else "sum", operand, axis)
-    first = _first(context, type) if context.chance(0.35) else None
+    first = _plain_scalar(context, type) if context.chance(0.35) else None
     return collectives.scan(operand, context.pick(functions.operators(type)), axis, first)
 
 
@@ -310,7 +318,7 @@ def counting_active(context: Context, type: Type, shape: Shape, depth: int) -> E
         return warps.warp_fold("warp_reduce", operand, operator, width)
     if context.chance(0.6):
         return warps.warp_fold("warp_scan", operand, operator, width)
-    return warps.warp_exclusive_scan(operand, operator, _first(context, type), width)
+    return warps.warp_exclusive_scan(operand, operator, _plain_scalar(context, type), width)
 
 
 def _segment_collective(context: Context, type: Type, shape: Shape, depth: int) -> Expression:
@@ -334,5 +342,5 @@ def _productions(type: Type) -> dict[Production, float]:
         return {**weights, _comparison: 16, _logical: 6, _operator: 2, _test: 2}
     weights.update({_operator: 10, _function: 4, _sort: 0.4})
     if type.is_integer:
-        weights.update({_division: 2, _shift: 2, _call: 1, _pointer_distance: 0.5})
+        weights.update({_division: 2, _shift: 2, _call: 1, _call_with_tiles: 0.7, _pointer_distance: 0.5})
     return weights

@@ -10,7 +10,7 @@ import numpy as np
 from model.elements import AFFINE, BOOL, INT, MIXED, PAIR, UINT, Array, Type, convert
 from model.machine import State
 from model.movement import records
-from model.tree import Expression, call_template, joint_shape
+from model.tree import Expression, call_template, joint_shape, pure
 
 
 @dataclass(frozen=True)
@@ -153,3 +153,28 @@ def call_for_each_element(callee: ScalarFunction, arguments: Sequence[Expression
     definition = f"{element} {callee.name}({element} a, {element} b) {{ {callee.body} }}"
     shape = joint_shape(*arguments)
     return Expression("per-element call", callee.type, shape, template, tuple(arguments), meaning, None, definition)
+
+
+_STEPPED = (
+    "auto stepped(auto x, auto y, int n) { if (n % 5 == 0) return x; "
+    "for (int i = 0; i < (n & 3); i++) { x += y; if (n & 4) continue; if (i == 1) return x; y = y * 3; } "
+    "x ^= y; return x; }"
+)
+
+
+def stepped(start: Expression, step: Expression, count: Expression) -> Expression:
+    """A function of two integer tiles of one type and shape, which returns from the middle of a loop."""
+
+    def function(x: Array, y: Array, n: Array) -> Array:
+        if n % 5 == 0:
+            return x
+        for i in range(int(n) & 3):
+            x = x + y
+            if not n & 4:
+                if i == 1:
+                    return x
+                y = y * y.dtype.type(3)
+        return np.asarray(x ^ y)
+
+    template = call_template("stepped", 3)
+    return pure("call with tiles", start.type, template, [start, step, count], function, definition=_STEPPED)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,12 @@ def _access(construct: str, template: str, operands: Sequence[Expression], locat
 
 def dereference(pointer: Expression) -> Expression:
     return _access("*p", "(*{0})", [pointer], lambda addresses: addresses)
+
+
+def load_in_function(pointer: Expression) -> Expression:
+    """The caller's mask holds in there."""
+    load = _access("load in a function", "fetch({0})", [pointer], lambda addresses: addresses)
+    return replace(load, write=None, definition="auto fetch(auto p) { return *p; }")
 
 
 def element(pointer: Expression, index: Expression) -> Expression:
