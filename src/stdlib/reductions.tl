@@ -2,6 +2,7 @@
 
 // The type that sums and products are computed in.
 auto __builtin_widened(auto x) {
+  static_assert(__builtin_is_number(x), "sums and products take numbers; 'reduce' and 'scan' take any type");
   if (__builtin_is_integer(x) || sizeof(typeof(x)) >= sizeof(float)) return +x;
   return (float)+x;
 }
@@ -16,6 +17,7 @@ auto all(auto x, const auto axis = __builtin_omitted) { return reduce((bool)x, l
 // Two reductions by built-in operators, which hardware has instructions for, beat one over (value, index) pairs.
 // `op` skips NaNs, and a NaN equals nothing, so only a run of nothing but NaNs finds no index.
 auto __builtin_first_extreme(auto x, auto op, const auto axis) {
+  static_assert(__builtin_is_number(x), "'argmax' and 'argmin' take numbers");
   auto extreme = __builtin_restore_axis(reduce(x, op, axis), axis);
   auto first = reduce(select(x == extreme, __builtin_positions(x, axis), INT_MAX), min, axis);
   return __builtin_is_integer(x) ? first : select(first == INT_MAX, 0, first);

@@ -13,6 +13,7 @@ auto __builtin_precedes(auto a, auto b, const auto descending) {
 // first pairs elements mirrored in their block. Elements past the end would be the greatest and never move, so an
 // extent that is not a power of two needs no padding.
 auto sort(auto x, const auto axis, const auto descending = false) {
+  static_assert(__builtin_is_number(x), "'sort' takes numbers");
   static_assert(rank(descending) == 0, "the direction of 'sort' is a scalar");
   const int count = shape(x, axis);
   auto i = __builtin_positions(x, axis);

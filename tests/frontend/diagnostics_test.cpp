@@ -67,7 +67,7 @@ std::vector<Case> declaration_cases() {
       {gives(kUndeclared, kHintHabit), "N = threadIdx.x;"},
       {gives(kRedeclared, kEarlierDeclaration), "int x;"},
       {gives(kNotAType), "", "const int T = 1; void f(T v) {}"},
-      {gives(kTypeAsValue, kInCall), "f(1);", "void f(int half, int rest = half) {}"},
+      {gives(kNoValueHere, kInCall), "f(1);", "const int n = 2; void f(int n, int rest = n) {}"},
       {gives(kMisplacedSpecifier), "restrict int n;"},
       {gives(kBadPromise), "align(12) float* p = X;"},
       {gives(kAutoWithoutValue), "auto y;"},

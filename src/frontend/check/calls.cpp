@@ -149,7 +149,10 @@ bool Checker::add_defaults(const Callee& callee, Nodes& arguments, SourceRange r
   Scopes file_scope(callee.position, callee.is_library);
   file_scope.open();
   Scopes* const outer = std::exchange(scopes_, &file_scope);
-  while (arguments.size() < most) arguments.push_back(expression(*default_of(arguments.size())));
+  for (std::size_t k = 0; k < most; ++k) {
+    if (k == arguments.size()) arguments.push_back(expression(*default_of(k)));
+    file_scope.declare({.name = callee.definition->parameters[k].declarator.name.text, .is_unbound = true});
+  }
   scopes_ = outer;
   return std::ranges::none_of(arguments, &Expression::is_error);
 }

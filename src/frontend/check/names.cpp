@@ -133,7 +133,9 @@ Node Checker::identifier(std::string_view name, SourceRange range) {
     return build_.error(range);
   }
   note_use(*symbol);
-  if (symbol->type != nullptr && !symbol->type->is_error()) return build_.fail(typed::kTypeAsValue, range, name);
+  if (symbol->type != nullptr && !symbol->type->is_error())
+    return build_.fail(typed::kNoValueHere, range, name, "a type");
+  if (symbol->is_unbound) return build_.fail(typed::kNoValueHere, range, name, "a parameter");
   return build_.copy(symbol->value, range);
 }
 

@@ -27,6 +27,8 @@ struct Symbol {
   std::string_view missing;
   /// Text that did not parse may have declared it. A real declaration takes its place.
   bool is_guess = false;
+  /// A parameter, as the default of a later one sees it.
+  bool is_unbound = false;
   /// A `static for` counter, and whether the loop's step is being checked.
   bool is_counter = false;
   bool is_stepping = false;

@@ -113,6 +113,10 @@ Node check_is_integer(const BuiltinCall& call) {
   return call.build.constant(&typed::kBool, call.arguments[0]->type->is_integer_or_bool() ? 1 : 0, call.range);
 }
 
+Node check_is_number(const BuiltinCall& call) {
+  return call.build.constant(&typed::kBool, call.arguments[0]->type->is_arithmetic() ? 1 : 0, call.range);
+}
+
 Node check_same_type(const BuiltinCall& call) {
   return call.build.constant(&typed::kBool, call.arguments[0]->type == call.arguments[1]->type ? 1 : 0, call.range);
 }
@@ -130,6 +134,7 @@ constexpr Builtin kShapes[] = {
     {"__builtin_positions", 1, 2, check_positions},
     {"__builtin_restore_axis", 1, 2, check_restore_axis},
     {"__builtin_is_integer", 1, 1, check_is_integer},
+    {"__builtin_is_number", 1, 1, check_is_number},
     {"__builtin_same_type", 2, 2, check_same_type},
 };
 
