@@ -19,7 +19,9 @@ constexpr std::size_t kMostTerms = 16;
 Polynomial number(std::uint64_t value) { return value == 0 ? Polynomial{} : Polynomial{{{{}, value}}}; }
 
 void add_term(Polynomial& sum, const std::vector<const Value*>& product, std::uint64_t coefficient) {
-  if ((sum.terms[product] += coefficient) == 0) sum.terms.erase(product);
+  std::uint64_t& total = sum.terms[product];
+  total += coefficient;
+  if (total == 0) sum.terms.erase(product);
 }
 
 Polynomial operator+(Polynomial a, const Polynomial& b) {

@@ -105,7 +105,8 @@ class FusionPlan::Planner {
 
   /// Backwards, so that a tile's users have all been decided.
   void decide(const Region& region) {
-    for (Value* const& yield : region.yields) ask(yield, region, {&yield, plan_.end_of(region)});
+    for (Value* const& yield : region.yields)
+      ask(yield, region, {static_cast<const void*>(&yield), plan_.end_of(region)});
     for (auto place = region.ops.rbegin(); place != region.ops.rend(); ++place) {
       const Op& op = **place;
       const bool is_loop = op.opcode == Opcode::For || op.opcode == Opcode::While;
