@@ -16,8 +16,8 @@ INSTANTIATE_TEST_SUITE_P(Devices, Lowered, testing::Values("sim:sm_80", "sim:gfx
 
 class Matrices : public OnEveryDevice {};
 INSTANTIATE_TEST_SUITE_P(Devices, Matrices,
-                         testing::Values("sim:sm_75", "sim:sm_80", "sim:gfx90a", "sim:gfx942", "sim:gfx1100",
-                                         "sim:gfx1201"),
+                         testing::Values("sim:sm_75", "sim:sm_80", "sim:sm_90", "sim:gfx90a", "sim:gfx942",
+                                         "sim:gfx1100", "sim:gfx1201"),
                          test_name);
 
 std::vector<int> transposed(int rows, int columns) {
@@ -93,6 +93,7 @@ struct Product {
 TEST_P(Matrices, EveryInstructionGivesTheProduct) {
   for (const auto& [a_type, b_type, function, m, n, k, is_transposed] :
        {Product{"half", "half", "dot", 64, 32, 32, true}, Product{"half", "half", "dot", 16, 16, 16, false},
+        Product{"half", "half", "dot", 128, 128, 16, false}, Product{"bfloat16", "bfloat16", "dot", 64, 16, 128, true},
         Product{"bfloat16", "bfloat16", "dot", 32, 32, 16, false},
         Product{"bfloat16", "bfloat16", "dot", 16, 32, 16, true}, Product{"char", "char", "dot", 32, 32, 32, false},
         Product{"char", "char", "dot", 16, 16, 32, true}, Product{"uchar", "char", "dot", 16, 16, 32, false},

@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <string>
+#include <vector>
+
+#include "tests/fixture/on_every_device.h"
+
+namespace tilec::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Pipelined : public OnEveryDevice {};
+INSTANTIATE_TEST_SUITE_P(Devices, Pipelined, testing::Values("sim:sm_80", "sim:sm_90", "sim:gfx942"), test_name);
+
+constexpr int kTile = 64 * 32;
+
+/// `loop` adds products to `sums`, from 64 by 32 tiles of A and B, and program p does it with `trips` = p.
+std::string kernel(const std::string& loop, int stages) {
+  return fmt::format(R"(
+const tunable int NUM_STAGES = {{{}}};
+kernel void k(restrict align(16) float* C, restrict align(16) half* A, restrict align(16) half* B, int tiles) {{
+  int trips = get_program_id(0);
+  int at[64, 32] = reshape(0 ... 2048, 64, 32);
+  int first = tiles - trips;
+  float sums[64, 64] = 0;
+  {}
+  C[trips * 4096 + reshape(0 ... 4096, 64, 64)] = sums;
+}})",
+                     stages, loop);
+}
+
+std::vector<Half> small_numbers(int count, int step) {
+  std::vector<Half> numbers;
+  for (int i = 0; i < count; ++i) numbers.emplace_back((i / 3 * step % 5) - 2);
+  return numbers;
+}
+
+/// Every program's loop ends at the end of the buffers, so a load that is started for no iteration faults.
+std::vector<float> results(const Device& device, const std::string& source, int programs) {
+  const int tiles = 5;
+  const Buffer<float> c = device.allocate<float>(programs * 4096);
+  Module::from_source(source)
+      .kernel("k", device)
+      .launch({.grid = programs}, c, device.upload(small_numbers(tiles * kTile, 7)),
+              device.upload(small_numbers(tiles * kTile, 11)), tiles);
+  return c.download();
+}
+
+void expect_as_interpreted(const Device& device, const std::string& loop, int stages, int programs = 6) {
+  EXPECT_EQ(results(device, kernel(loop, stages), programs), results(Device::open("interp"), kernel(loop, 1), programs))
+      << stages;
+}
+
+constexpr const char* kPlain =
+    "for (int t = first; t < tiles; t++) sums += A[t * 2048 + at] @ trans(B[t * 2048 + at]);";
+
+TEST_P(Pipelined, AnyNumberOfTripsAtAnyDepth) {
+  for (const int stages : {2, 3, 5}) expect_as_interpreted(device, kPlain, stages);
+}
+
+TEST_P(Pipelined, InsideAnotherLoopThatReusesItsMemory) {
+  expect_as_interpreted(device, fmt::format("for (int r = 0; r < trips; r++) {{ {} sums = trans(sums); }}", kPlain), 3);
+}
+
+TEST_P(Pipelined, WithACounterThatWouldWrapPastItsLimit) {
+  expect_as_interpreted(device, "for (uint t = trips; t > 0; t--) sums += A[(t - 1) * 2048 + at] @ trans(B[at]);", 4);
+}
+
+TEST_P(Pipelined, WithOneOperandCopiedAndOneConverted) {
+  expect_as_interpreted(device, R"(
+  half* a[64, 32] = A + first * 2048 + at;
+  for (int t = first; t < tiles; t++, a += 2048) sums += *a @ trans(B[t * 2048 + at] * 2);)",
+                        3);
+}
+
+TEST_P(Pipelined, WithOneDotFeedingAnother) {
+  expect_as_interpreted(device, R"(
+  half q[64, 32] = A[at];
+  for (int t = first; t < tiles; t++) {
+    half b[64, 32] = B[t * 2048 + at];
+    sums += (half)(q @ trans(A[t * 2048 + at])) @ concat(b, b, 1);
+  })",
+                        3);
+}
+
+TEST_P(Pipelined, NotPastAStoreThatItMightSee) {
+  expect_as_interpreted(device, R"(
+  for (int t = 0; t < tiles - 1; t++) {
+    sums += A[t * 2048 + at] @ trans(B[t * 2048 + at]);
+    A[(t + 1) * 2048 + at] = t;
+  })",
+                        3, 1);
+}
+
+TEST(Stages, OneTurnsCopiesOffAndTooManyAreCutToFit) {
+  const auto compile = [](int stages) {
+    return Module::from_source(kernel(kPlain, stages)).compile({.target = "sm_86"});
+  };
+  EXPECT_THAT(compile(1).code, Not(HasSubstr("cp.async")));
+  EXPECT_THAT(compile(0).code, HasSubstr("cp.async"));
+  EXPECT_EQ(compile(3).kernels[0].shared_bytes, 3 * 2 * kTile * 2);
+  EXPECT_LE(compile(64).kernels[0].shared_bytes, 99 << 10);
+}
+
+}  // namespace
+}  // namespace tilec::test
