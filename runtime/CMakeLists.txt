@@ -7,6 +7,12 @@ tilec_add_library(runtime DEPENDS
 target_include_directories(tilec_runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(tilec_runtime PRIVATE TILEC_VERSION="${PROJECT_VERSION}")
 
+# The tuner is built on the API's insides and is itself part of the API, so it is in the same library.
+find_package(nlohmann_json REQUIRED)
+file(GLOB tuning_sources CONFIGURE_DEPENDS tuning/*.cpp)
+target_sources(tilec_runtime PRIVATE ${tuning_sources})
+target_link_libraries(tilec_runtime PRIVATE nlohmann_json::nlohmann_json)
+
 # libtilec.so, for everyone else. It exports the API and nothing more.
 add_library(tilec_shared SHARED exports.map)
 add_library(tilec::tilec ALIAS tilec_shared)

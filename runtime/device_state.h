@@ -23,6 +23,8 @@ class DeviceState {
   devices::Device& device() const { return *device_; }
   const devices::DeviceInfo& info() const { return device_->info(); }
   void print(std::string_view text) const;
+  /// Held during a tuner's sweep.
+  std::mutex& sweep_mutex() { return sweep_mutex_; }
 
   /// What a checking device lets a kernel touch: all its live buffers, since a pointer to any may be kept in memory,
   /// and the memory that `arguments` name. Those that overlap are joined.
@@ -35,6 +37,7 @@ class DeviceState {
   int memory_space_;
   std::unique_ptr<devices::Device> device_;
   DeviceOptions options_;
+  std::mutex sweep_mutex_;
   mutable std::mutex mutex_;
   /// Sizes, kept only on a checking device.
   std::map<devices::Address, std::size_t> live_;

@@ -61,7 +61,7 @@ void KernelState::finish() {
   if (!specializes_) add_variant({});
 }
 
-void KernelState::launch(const LaunchOptions& options, std::span<const Argument> arguments) {
+void KernelState::launch(const LaunchOptions& options, std::span<const Argument> arguments, Printing printing) {
   std::size_t count = signature_.parameters.size();
   devices::InlineArray<std::uint64_t> words(count + table_memory_.size() + 1);
   rules_.bind(arguments, words.span());
@@ -73,19 +73,20 @@ void KernelState::launch(const LaunchOptions& options, std::span<const Argument>
   if (variant.reports) words[count++] = variant.reports->address();
   const devices::Launch launch{.grid = grid, .arguments = words.span().first(count), .stream = options.stream};
   const auto run = [&] {
-    return device_->info().is_checking ? run_with_checks(variant, launch, arguments) : variant.loaded->launch(launch);
+    return device_->info().is_checking ? run_with_checks(variant, launch, arguments, printing)
+                                       : variant.loaded->launch(launch);
   };
   if (variant.reports) {
-    variant.reports->run(run, options.stream);
+    variant.reports->run(run, options.stream, printing);
   } else {
     run();
   }
 }
 
-void KernelState::prepare(std::span<const Argument> arguments) {
+const devices::LoadedKernel& KernelState::prepare(std::span<const Argument> arguments) {
   devices::InlineArray<std::uint64_t> words(signature_.parameters.size());
   rules_.bind(arguments, words.span());
-  variant_for(words.span());
+  return *variant_for(words.span()).loaded;
 }
 
 void KernelState::fill(std::string_view table, const Argument& host) {
@@ -168,8 +169,8 @@ const KernelState::Variant& KernelState::add_variant(Facts facts) {
   return *variants_.back();
 }
 
-void KernelState::run_with_checks(const Variant& variant, devices::Launch launch,
-                                  std::span<const Argument> arguments) const {
+void KernelState::run_with_checks(const Variant& variant, devices::Launch launch, std::span<const Argument> arguments,
+                                  Printing printing) const {
   std::vector<devices::Region> named;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i].bytes && arguments[i].bits != 0) {
@@ -181,9 +182,19 @@ void KernelState::run_with_checks(const Variant& variant, devices::Launch launch
   }
   const std::vector<devices::Region> regions = device_->regions(std::move(named));
   launch.regions = regions;
-  launch.print = [&](std::string_view text) { device_->print(text); };
+  if (printing == Printing::Shown) launch.print = [&](std::string_view text) { device_->print(text); };
   // The interpreter recurses on the IR's nesting.
   support::run_on_large_stack([&] { variant.loaded->launch(launch); });
+}
+
+std::shared_ptr<KernelState> make_kernel(const std::shared_ptr<const ModuleState>& module,
+                                         const std::shared_ptr<DeviceState>& device, std::string_view name,
+                                         const Picks& picks, Warnings& warnings) {
+  return module->run_compiler([&] {
+    const driver::Request request{driver::resolve_target(device->info().target), name, picks,
+                                  module->options().fast_math};
+    return std::make_shared<KernelState>(module, device, module->instantiate(request, warnings), picks);
+  });
 }
 
 }  // namespace tilec::runtime

@@ -28,12 +28,14 @@ class KernelState {
   /// Does what needs the device, on the caller's thread. Call it once, before any launch.
   void finish();
 
+  /// As the front end made it.
+  const ir::Function& function() const { return *function_; }
   const Signature& signature() const { return signature_; }
   const Picks& values() const { return values_; }
   const std::vector<Table>& tables() const { return tables_; }
 
-  void launch(const LaunchOptions& options, std::span<const Argument> arguments);
-  void prepare(std::span<const Argument> arguments);
+  void launch(const LaunchOptions& options, std::span<const Argument> arguments, Printing printing = Printing::Shown);
+  const devices::LoadedKernel& prepare(std::span<const Argument> arguments);
   void fill(std::string_view table, const Argument& host);
 
  private:
@@ -52,7 +54,8 @@ class KernelState {
   const Variant& variant_for(std::span<const std::uint64_t> words);
   const Variant* find_variant(Facts facts) const;
   const Variant& add_variant(Facts facts);
-  void run_with_checks(const Variant& variant, devices::Launch launch, std::span<const Argument> arguments) const;
+  void run_with_checks(const Variant& variant, devices::Launch launch, std::span<const Argument> arguments,
+                       Printing printing) const;
 
   std::shared_ptr<const ModuleState> module_;
   std::shared_ptr<DeviceState> device_;
@@ -71,5 +74,10 @@ class KernelState {
   std::mutex mutex_;
   std::vector<std::unique_ptr<Variant>> variants_;
 };
+
+/// Runs the front end, and throws only the API's exceptions. KernelState::finish is still to be called.
+std::shared_ptr<KernelState> make_kernel(const std::shared_ptr<const ModuleState>& module,
+                                         const std::shared_ptr<DeviceState>& device, std::string_view name,
+                                         const Picks& picks, Warnings& warnings);
 
 }  // namespace tilec::runtime

@@ -91,10 +91,7 @@ std::vector<std::string> Module::kernel_names(std::string_view target) const {
 Kernel Module::kernel(std::string_view name, const Device& device, const Picks& picks) const {
   if (name.empty()) throw Error("a kernel's name cannot be empty");
   runtime::Warnings warnings;
-  auto kernel = state_->run_compiler([&] {
-    const driver::Request request{driver::resolve_target(device.target()), name, picks, state_->options().fast_math};
-    return std::make_shared<runtime::KernelState>(state_, device.state_, state_->instantiate(request, warnings), picks);
-  });
+  auto kernel = runtime::make_kernel(state_, device.state_, name, picks, warnings);
   state_->report(warnings);
   runtime::with_public_errors([&] { kernel->finish(); });
   return Kernel(std::move(kernel));

@@ -52,7 +52,7 @@ transform::Report ReportChannel::collect(devices::Stream stream) {
   return transform::decode_report(bytes, sites_);
 }
 
-void ReportChannel::run(const std::function<void()>& launch, devices::Stream stream) {
+void ReportChannel::run(const std::function<void()>& launch, devices::Stream stream, Printing printing) {
   std::unique_lock lock(mutex_);
   // What was printed before a simulator's fault still counts, and a failed assertion may be that fault's cause.
   std::exception_ptr device_fault;
@@ -64,8 +64,10 @@ void ReportChannel::run(const std::function<void()>& launch, devices::Stream str
   const transform::Report report = collect(stream);
   lock.unlock();
 
-  buffer_.device().print(report.printed);
-  if (report.is_truncated) buffer_.device().print("[the rest of this launch's output did not fit, and is lost]\n");
+  if (printing == Printing::Shown) {
+    buffer_.device().print(report.printed);
+    if (report.is_truncated) buffer_.device().print("[the rest of this launch's output did not fit, and is lost]\n");
+  }
   if (report.fault) throw as_fault(*report.fault);
   if (device_fault) std::rethrow_exception(device_fault);
 }

@@ -1,4 +1,5 @@
 #pragma once
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -10,6 +11,9 @@
 
 namespace tilec::runtime {
 
+/// What becomes of the text that a launch prints.
+enum class Printing : std::uint8_t { Shown, Dropped };
+
 /// Brings back what a compiled kernel prints and which of its assertions fails, through a buffer on the device.
 class ReportChannel {
  public:
@@ -20,7 +24,7 @@ class ReportChannel {
 
   /// Runs `launch`, waits for it, prints, and throws a devices::Fault for a failed assertion. There is one buffer, so
   /// launches take turns.
-  void run(const std::function<void()>& launch, devices::Stream stream);
+  void run(const std::function<void()>& launch, devices::Stream stream, Printing printing);
 
  private:
   /// Leaves the buffer clear for the next launch.

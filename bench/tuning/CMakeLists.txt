@@ -1,4 +1,4 @@
-foreach(benchmark cache_hit)
+foreach(benchmark cache_hit search_quality)
   add_executable(${benchmark} EXCLUDE_FROM_ALL ${benchmark}.cpp)
   target_link_libraries(${benchmark} PRIVATE tilec_runtime)
   target_compile_definitions(${benchmark} PRIVATE BENCH_FOLDER="${PROJECT_SOURCE_DIR}/bench")

@@ -130,6 +130,7 @@ class TILEC_API Kernel {
 
  private:
   friend class Module;
+  friend class TunedKernel;
   explicit Kernel(std::shared_ptr<runtime::KernelState> state);
   void fill_table(std::string_view table, const Argument& host) const;
 

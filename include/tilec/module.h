@@ -13,6 +13,7 @@
 #include "tilec/error.h"
 #include "tilec/export.h"
 #include "tilec/kernel.h"
+#include "tilec/tuned_kernel.h"
 
 namespace tilec {
 
@@ -99,6 +100,9 @@ class TILEC_API Module {
   std::vector<std::string> kernel_names(std::string_view target) const;
   /// A metaparameter that `picks` leaves out takes its first candidate.
   Kernel kernel(std::string_view name, const Device& device, const Picks& picks = {}) const;
+  /// Tunes over the metaparameters that the kernel uses and `picks` leaves out.
+  TunedKernel autotune(std::string_view name, const Device& device, const Picks& picks = {},
+                       const TuneOptions& options = {}) const;
 
   /// Runs the front end alone. It passes over, with a note, kernels that need a metaparameter that has no value.
   void check(const CompileOptions& options = {}) const;

@@ -102,6 +102,8 @@ class LoadedKernel {
   /// On a GPU, queues the kernel; on the host, returns when it has run. Except on a checking device, it allocates
   /// nothing after its first call.
   virtual void launch(const Launch& launch) const = 0;
+  /// On a GPU, the memory that each thread needs for what its registers cannot hold.
+  virtual std::int64_t spilled_bytes() const { return 0; }
 };
 
 /// Devices on the host derive from HostDevice, which leaves them only `load`.

@@ -11,6 +11,7 @@
 #include <system_error>
 #include <utility>
 
+#include "codegen/digest.h"
 #include "driver/verification.h"
 #include "ir/reader.h"
 #include "support/error.h"
@@ -77,6 +78,12 @@ std::vector<std::string> Source::kernel_names(const Target& target) const {
     for (const frontend::KernelSummary& kernel : program(target).kernels()) names.push_back(kernel.name);
   }
   return names;
+}
+
+Outline Source::outline(const Target& target) const {
+  if (language_ == Language::IrText) return {codegen::digest(text_)};
+  const frontend::Program& parsed = program(target);
+  return {parsed.tree().token_digest, parsed.kernels(), parsed.tunables()};
 }
 
 Instance Source::instantiate(const Request& request) const {

@@ -41,17 +41,29 @@ struct Instance {
   std::optional<support::Diagnostics> diagnostics;
 };
 
+/// What is known of a source before any metaparameter is picked. Where it has errors, what could be made out.
+struct Outline {
+  /// Of its tokens after preprocessing.
+  std::string digest;
+  /// Both are empty for IR text, in which everything is picked.
+  std::vector<frontend::KernelSummary> kernels;
+  std::vector<frontend::Tunable> tunables;
+};
+
 /// The first half of the pipeline: from a file of either language to IR. Any thread may use it.
 class Source {
  public:
   Source(Language language, std::string name, std::string text, syntax::ParseOptions options);
 
+  Language language() const { return language_; }
   const std::string& name() const { return name_; }
+  const std::string& text() const { return text_; }
   /// The bytes of this file or of one that it includes, to quote from; empty if they cannot be had.
   std::string text_of(const std::string& file) const;
 
   /// Where the file has errors, those that could be made out.
   std::vector<std::string> kernel_names(const Target& target) const;
+  Outline outline(const Target& target) const;
   /// Throws support::UserError for an unknown kernel or a wrong pick.
   Instance instantiate(const Request& request) const;
 

@@ -161,6 +161,43 @@ TEST_F(Command, BenchGivesRatesAndKeepsTheKernelsOutputOutOfItsJson) {
   EXPECT_THAT(out, AllOf(StartsWith("{"), HasSubstr("\"tflops\""), HasSubstr("\"gb_per_s\""), Not(HasSubstr("hello"))));
 }
 
+TEST_F(Command, TuneRanksItsTrialsAndItsReportKeepsTheSourcesWordsAsText) {
+  write("<i>.tl", R"(tunable int T = {1, 2, 3}; static_assert(T != 2, "<script>&");
+                     kernel void k(int* X) grid(1) { *X = T == 3 && (M); })");
+  EXPECT_EQ(shell("tilec tune '<i>.tl' --device cpu --no-cache --arg X=zeros:1 --sweep 'M=1<2' --report r.html"), 0)
+      << err;
+  EXPECT_THAT(out,
+              AllOf(HasSubstr("3 of 3 configurations"), HasSubstr("X[0] is 1, not 0"), HasSubstr("best: M=1<2 T=1")));
+  EXPECT_EQ(err, "") << "there is no progress bar without a terminal";
+  EXPECT_THAT(read("r.html"), AllOf(HasSubstr("<circle"), HasSubstr("&#60;script&#62;&#38;"), HasSubstr("1&#60;2"),
+                                    Not(HasSubstr("<script")), Not(HasSubstr("<i>")), Not(HasSubstr("1<2"))));
+}
+
+TEST_F(Command, ASweptMacroSizesTheGridOfTuneAndOfTheTunedRun) {
+  write("k.tl", "kernel void k(int* X, int N) { int i[T] = get_program_id(0) * T + 0 ... T; X[i] += 1; }");
+  const std::string words = " k.tl --device interp --arg X=iota:N --arg N=4 --grid N/T --tuning w.json --no-cache";
+  EXPECT_EQ(shell("tilec tune --sweep T=2,4,3 --json" + words), 0) << err;
+  EXPECT_THAT(out, AllOf(HasSubstr("\"measured\": 2"), HasSubstr("X[3] is 3, not 4")));
+  EXPECT_EQ(shell("tilec run --print X" + words), 0) << err;
+  EXPECT_EQ(out, "X = [1, 2, 3, 4]\n");
+}
+
+TEST_F(Command, TuneRefusesWhatMakesNoSense) {
+  for (const std::string wrong : {"--budget -1", "--budget soon", "--tolerance nan", "--sweep T", "--tuned"}) {
+    EXPECT_EQ(shell("tilec tune k.tl --arg X=zeros:1 --arg N=0 " + wrong), 2) << wrong;
+  }
+  for (const std::string wrong : {"--sweep T=1,,2", "--sweep T=1 --sweep T=2", "--report no/r.html", "--tuning k.tl"}) {
+    EXPECT_EQ(shell("tilec tune k.tl --arg X=zeros:1 --arg N=0 " + wrong), 1) << wrong;
+  }
+}
+
+TEST_F(Command, CacheShowsWhatIsKeptAndClearsIt) {
+  EXPECT_EQ(shell("export TILEC_CACHE_DIR=kept; tilec k.tl --target sm_80 -o k.ptx && tilec cache"), 0) << err;
+  EXPECT_THAT(out, AllOf(HasSubstr("/kept\n"), HasSubstr("kernels    1 entry")));
+  EXPECT_EQ(shell("export TILEC_CACHE_DIR=kept; tilec cache --clear"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("kernels    0 entries"));
+}
+
 TEST_F(Command, DevicesListsThoseOnTheHost) {
   EXPECT_EQ(shell("tilec devices"), 0);
   EXPECT_THAT("\n" + out,

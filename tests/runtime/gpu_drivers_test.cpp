@@ -139,6 +139,26 @@ TEST_P(EitherVendor, AKernelThatPrintsIsWaitedFor) {
               ElementsAre(launch(), pick("cuMemcpyDtoHAsync_v2", "hipMemcpyAsync from"), wait_for_stream()));
 }
 
+TEST_P(EitherVendor, ATunedKernelIsTimedByEventsAndThenLaunchesAsAKernelDoes) {
+  const Buffer<float> x = device.allocate<float>(1000);
+  // The stand-in serves one thread at a time.
+  const TunedKernel scale = Module::from_source(kScale, {.cache = false})
+                                .autotune("scale", device, {}, {.sweeps = {{"NUM_WARPS", {"2", "4", "8"}}}, .jobs = 1});
+  driver.local_bytes = {600, 4000, 700};
+  const TuneResult result = scale.tune(x, false, 2, 999);
+  ASSERT_EQ(result.trials.size(), 3);
+  EXPECT_DOUBLE_EQ(result.trials[0].median_us, 250);
+  EXPECT_THAT(result.trials[1].reason, HasSubstr("spills 4000 bytes"));
+  EXPECT_EQ(result.trials[2].status, TrialStatus::Ok);
+
+  scale.prepare(x, false, 2, 999);
+  EXPECT_THAT(calls_of([&] { scale(x, true, 3, 998); }), ElementsAre(launch()));
+  driver.records = false;
+  const std::int64_t before = allocation_count();
+  scale(x, true, 3, 997);
+  EXPECT_EQ(allocation_count(), before);
+}
+
 TEST_P(EitherVendor, TimeComesFromEvents) {
   EXPECT_DOUBLE_EQ(device.measure([] {}, {.seconds = 0}).median_us, 250);
 }

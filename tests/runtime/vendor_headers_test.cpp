@@ -77,6 +77,7 @@ TEST(VendorHeaders, CudaAgrees) {
   EXPECT_EQ(cuda::kErrorUnsupportedPtxVersion, CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
   EXPECT_EQ(cuda::kAttributeCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   EXPECT_EQ(cuda::kAttributeCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  EXPECT_EQ(cuda::kFunctionLocalBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
   EXPECT_EQ(cuda::kFunctionMaxDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   EXPECT_EQ(cuda::kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER);
   EXPECT_EQ(cuda::kJitErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
@@ -94,6 +95,7 @@ TEST(VendorHeaders, HipAgrees) {
   TILEC_EXPECT_ALIKE(hip::Driver::properties, hipGetDeviceProperties)
 
   EXPECT_EQ(hip::kSuccess, hipSuccess);
+  EXPECT_EQ(hip::kFunctionLocalBytes, HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
   EXPECT_EQ(hip::kCopyToDevice, hipMemcpyHostToDevice);
   EXPECT_EQ(hip::kCopyToHost, hipMemcpyDeviceToHost);
   EXPECT_LE(sizeof(hipDeviceProp_t), hip::kPropertiesBytes);

@@ -48,8 +48,8 @@ Arguments::Arguments(const Kernel& kernel, const Device& device, std::span<const
     if (owns_buffer(texts_.at(table.name))) buffers_.emplace(table.name, make_buffer(table.name, table.element));
     const Place place = place_of(table.name);
     if (place.buffer == nullptr) refuse(table.name, "a table needs contents");
-    const std::vector<std::byte> contents = place.buffer->memory.download();
-    kernel.fill(table.name, std::span(contents).subspan(place.offset));
+    std::vector<std::byte>& contents = tables_[table.name] = place.buffer->memory.download();
+    contents.erase(contents.begin(), contents.begin() + static_cast<std::ptrdiff_t>(place.offset));
   }
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].pointee) values_[i] = pointer(parameters[i]);

@@ -23,6 +23,11 @@ class Arguments {
   /// The integer arguments, by name.
   const Picks& integers() const { return integers_; }
 
+  /// Of a Kernel or a TunedKernel.
+  void fill_tables(const auto& kernel) const {
+    for (const auto& [name, contents] : tables_) kernel.fill(name, contents);
+  }
+
   /// Refuses a name that `option` cannot take, because it is no buffer.
   void check_is_buffer(std::string_view option, const std::string& name) const;
   /// The whole buffer as it is now, with the shape and dtype that it came with.
@@ -55,6 +60,7 @@ class Arguments {
   std::map<std::string, std::string> texts_;
   Picks integers_;
   std::map<std::string, Stored> buffers_;
+  std::map<std::string, std::vector<std::byte>> tables_;
   std::vector<Argument> values_;
 };
 

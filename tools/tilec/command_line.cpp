@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdlib>
 #include <string_view>
 #include <utility>
 
@@ -29,6 +30,7 @@ constexpr std::array kCommands = {
     Command{Verb::Check, "check", "Reports the mistakes in each file."},
     Command{Verb::Run, "run", "Runs a kernel once."},
     Command{Verb::Bench, "bench", "Times a kernel."},
+    Command{Verb::Tune, "tune", "Finds the fastest values for a kernel's metaparameters, and stores them."},
     Command{Verb::Devices, "devices", "Lists the devices that kernels can run on."},
     Command{Verb::Cache, "cache", "Shows or clears the compiled kernels and tuning results on disk."},
 };
@@ -80,6 +82,16 @@ void add_number(CLI::App& app, const char* flag, int least, Number& number, cons
   });
 }
 
+void add_amount(CLI::App& app, const char* flag, const char* value, std::optional<double>& amount, const char* help) {
+  add_list(app, flag, value, help)->each([=, &amount](const std::string& word) {
+    char* end = nullptr;
+    amount = std::strtod(word.c_str(), &end);
+    if (word.empty() || *end != '\0' || !(*amount >= 0)) {
+      throw UsageError(fmt::format("{} takes a number from 0 up, not '{}'", flag, word));
+    }
+  });
+}
+
 void add_source_options(CLI::App& app, CommandLine& line) {
   app.add_option("FILE", line.files, "A .tl source, a .tir file of IR text, or - for standard input")->type_name("");
   add_list(app, "-D", "NAME[=V]", line.defines, "Define a macro", "1");
@@ -104,6 +116,24 @@ void add_launch_options(CLI::App& app, CommandLine& line) {
   app.add_flag_callback(
       "--no-specialize", [&line] { line.specialize = false; }, "Compile as if ahead of time, not for these arguments");
   app.footer(std::string(kArgumentForms));
+}
+
+void add_tuning_file(CLI::App& app, CommandLine& line, const char* help) {
+  add_list(app, "--tuning", "FILE", help)->each([&line](const std::string& path) {
+    if (path.empty()) throw UsageError("--tuning takes the name of a file");
+    line.tuning_file = path;
+  });
+}
+
+void add_tune_options(CLI::App& app, CommandLine& line) {
+  add_list(app, "--sweep", "NAME=A,B,...", line.sweeps, "Replace a metaparameter's candidates, or vary a macro");
+  add_amount(app, "--budget", "SECONDS", line.budget_seconds, "Start no trial after this, and search rather than list");
+  add_amount(app, "--tolerance", "SHARE", line.tolerance, "How far floating results may differ; 0.001 for float");
+  add_number(app, "--jobs", 1, line.jobs, "How many configurations are compiled at once");
+  add_tuning_file(app, line, "Add the winner to this file too");
+  add_list(app, "--out", "NAME=FILE.npy", line.results, "Write a buffer after one run of the winner");
+  add_text(app, "--report", "FILE.html", line.report, "Write a page with charts and every trial");
+  app.add_flag("--json", line.json, "Print the result as JSON");
 }
 
 std::string overview() {
@@ -132,7 +162,12 @@ void add_options(CLI::App& app, CommandLine& line) {
     app.set_version_flag("--version", fmt::format("tilec {}", version()), "Print the version and exit");
     app.footer(overview());
   }
-  if (line.verb == Verb::Run || line.verb == Verb::Bench) add_launch_options(app, line);
+  if (line.verb == Verb::Run || line.verb == Verb::Bench || line.verb == Verb::Tune) add_launch_options(app, line);
+  if (line.verb == Verb::Tune) add_tune_options(app, line);
+  if (line.verb == Verb::Run || line.verb == Verb::Bench) {
+    app.add_flag("--tuned", line.tuned, "Take the metaparameters that 'tilec tune' stored");
+    add_tuning_file(app, line, "Take the nearest winner in this file");
+  }
   if (line.verb == Verb::Run) {
     add_list(app, "--out", "NAME=FILE.npy", line.results, "Write a buffer after the run");
     add_list(app, "--print", "NAME", line.printed, "Print a buffer after the run");
@@ -155,6 +190,20 @@ void check_files(const CommandLine& line) {
 }
 
 }  // namespace
+
+std::vector<std::string_view> split_at_outer_commas(std::string_view text) {
+  std::vector<std::string_view> parts;
+  std::size_t start = 0;
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    depth += static_cast<int>(text[at] == '(') - static_cast<int>(text[at] == ')');
+    if (text[at] != ',' || depth != 0) continue;
+    parts.push_back(text.substr(start, at - start));
+    start = at + 1;
+  }
+  parts.push_back(text.substr(start));
+  return parts;
+}
 
 CommandLine parse_command_line(std::span<const std::string> words) {
   const auto named = std::ranges::find(kCommands, words.empty() ? "" : words.front(), &Command::word);

@@ -4,6 +4,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tilec::tool {
@@ -14,7 +15,7 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class Verb : std::uint8_t { Compile, Check, Run, Bench, Devices, Cache, ShowText };
+enum class Verb : std::uint8_t { Compile, Check, Run, Bench, Tune, Devices, Cache, ShowText };
 
 /// `NAME=VALUE`.
 struct Assignment {
@@ -54,10 +55,20 @@ struct CommandLine {
   std::optional<std::string> bytes;
   bool json = false;
 
+  bool tuned = false;
+  std::optional<std::string> tuning_file;
+  std::vector<Assignment> sweeps;
+  std::optional<double> budget_seconds;
+  std::optional<double> tolerance;
+  int jobs = 0;
+  std::optional<std::string> report;
   bool clears_cache = false;
 };
 
 /// `words` leaves out the program's name. Throws UsageError.
 CommandLine parse_command_line(std::span<const std::string> words);
+
+/// A comma within parentheses does not count.
+std::vector<std::string_view> split_at_outer_commas(std::string_view text);
 
 }  // namespace tilec::tool

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstddef>
 #include <string_view>
+#include <utility>
 
 #include "tools/tilec/exit_status.h"
 
@@ -15,7 +16,8 @@ namespace {
 
 // A signal handler can be told nothing but through globals.
 // NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables)
-std::atomic<bool> kernel_is_running = false;
+/// Null unless a kernel is running.
+std::atomic<const std::string*> running_kernels_note = nullptr;
 std::atomic_flag is_reported;
 std::array<std::byte, 1 << 16> signal_stack;
 // NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
@@ -28,9 +30,10 @@ void on_crash(int signal) {
   // Several of the kernel's threads may crash together; the first ends the process.
   while (is_reported.test_and_set()) pause();
   const bool is_bad_access = signal == SIGSEGV || signal == SIGBUS;
-  if (kernel_is_running && is_bad_access) {
+  if (const std::string* note = running_kernels_note; note != nullptr && is_bad_access) {
     say("fault: out of bounds or misaligned: the kernel crashed on a memory access\n"
         "note: --device interp finds the line, the program and the element\n");
+    say(*note);
     _exit(kFault);
   }
   say(is_bad_access ? "tilec: internal error: bad memory access\n"
@@ -53,8 +56,8 @@ void report_crashes() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-KernelIsRunning::KernelIsRunning() { kernel_is_running = true; }
+KernelIsRunning::KernelIsRunning(std::string note) : note_(std::move(note)) { running_kernels_note = &note_; }
 
-KernelIsRunning::~KernelIsRunning() { kernel_is_running = false; }
+KernelIsRunning::~KernelIsRunning() { running_kernels_note = nullptr; }
 
 }  // namespace tilec::tool

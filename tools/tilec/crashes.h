@@ -1,4 +1,5 @@
 #pragma once
+#include <string>
 
 namespace tilec::tool {
 
@@ -8,10 +9,14 @@ void report_crashes();
 /// While one lives, a crash is laid to the kernel, which is running unchecked in this process, and not to tilec.
 class KernelIsRunning {
  public:
-  KernelIsRunning();
+  /// `note` is a line more for the report, or empty.
+  explicit KernelIsRunning(std::string note = "");
   KernelIsRunning(const KernelIsRunning&) = delete;
   KernelIsRunning& operator=(const KernelIsRunning&) = delete;
   ~KernelIsRunning();
+
+ private:
+  std::string note_;
 };
 
 }  // namespace tilec::tool

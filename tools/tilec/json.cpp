@@ -1,7 +1,10 @@
 #include "tools/tilec/json.h"
 
+#include <cstdint>
 #include <nlohmann/json.hpp>
 #include <vector>
+
+#include "tools/tilec/numbers.h"
 
 namespace tilec::tool {
 namespace {
@@ -34,6 +37,16 @@ Json describe(const CompiledKernel& kernel) {
           {"tunables", describe(kernel.signature.tunables)}};
 }
 
+/// A macro whose text is a number in its plainest spelling is shown as that number.
+Json describe(const Configuration& configuration) {
+  Json values = configuration.picks;
+  for (const auto& [name, text] : configuration.macros) {
+    const std::optional<std::int64_t> number = parse_long(text);
+    values[name] = number && std::to_string(*number) == text ? Json(*number) : Json(text);
+  }
+  return values;
+}
+
 }  // namespace
 
 std::string info_json(const Compiled& compiled) {
@@ -51,6 +64,24 @@ std::string bench_json(const Measurement& measurement, const Kernel& kernel, con
   if (measurement.teraflops) json["tflops"] = *measurement.teraflops;
   if (measurement.gigabytes_per_second) json["gb_per_s"] = *measurement.gigabytes_per_second;
   return to_text(json);
+}
+
+std::string tune_json(const TuneResult& result, const Kernel& kernel, const Device& device) {
+  Json trials = Json::array();
+  for (const Trial& trial : result.trials) {
+    trials.push_back({{"config", describe(trial.configuration)},
+                      {"status", name_of(trial.status)},
+                      {"us", trial.status == TrialStatus::Ok ? Json(trial.median_us) : Json()},
+                      {"reason", trial.reason}});
+  }
+  return to_text({{"kernel", kernel.signature().name},
+                  {"device", device.name()},
+                  {"best", describe(result.best.configuration)},
+                  {"best_us", result.best.median_us},
+                  {"configurations", result.configurations},
+                  {"measured", result.measured},
+                  {"from_cache", result.from_cache},
+                  {"trials", trials}});
 }
 
 std::string cache_json(const CacheDescription& cache) {

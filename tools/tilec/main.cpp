@@ -9,6 +9,7 @@
 #include "tools/tilec/files.h"
 #include "tools/tilec/messages.h"
 #include "tools/tilec/run.h"
+#include "tools/tilec/tune.h"
 
 namespace tilec::tool {
 namespace {
@@ -23,6 +24,8 @@ int carry_out(const CommandLine& line) {
       return run(line);
     case Verb::Bench:
       return bench(line);
+    case Verb::Tune:
+      return tune(line);
     case Verb::Devices:
       return list_devices();
     case Verb::Cache:

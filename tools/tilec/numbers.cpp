@@ -1,5 +1,7 @@
 #include "tools/tilec/numbers.h"
 
+#include <fmt/format.h>
+
 #include <cerrno>
 #include <charconv>
 #include <cmath>
@@ -62,6 +64,12 @@ std::optional<Argument> parse_floating(std::string_view text, ScalarType type) {
   // Through a double it would be rounded twice. One that overflows is left for the launch to refuse.
   const float rounded_once = std::strtof(std::string(text).c_str(), nullptr);
   return std::isinf(rounded_once) ? *value : double{rounded_once};
+}
+
+std::string format_time(double microseconds) {
+  if (microseconds < 1e3) return fmt::format("{:.4g} us", microseconds);
+  return microseconds < 1e6 ? fmt::format("{:.4g} ms", microseconds / 1e3)
+                            : fmt::format("{:.4g} s", microseconds / 1e6);
 }
 
 }  // namespace tilec::tool

@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "tilec/argument.h"
@@ -15,5 +16,8 @@ std::optional<std::int64_t> parse_long(std::string_view text);
 
 /// A value for a floating parameter of this type. Nothing for a finite number too large for a double.
 std::optional<Argument> parse_floating(std::string_view text, ScalarType type);
+
+/// `12.5 us`, `1.2 ms` or `3 s`.
+std::string format_time(double microseconds);
 
 }  // namespace tilec::tool

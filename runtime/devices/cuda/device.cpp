@@ -114,6 +114,13 @@ class Kernel final : public LoadedKernel {
     });
   }
 
+  std::int64_t spilled_bytes() const override {
+    int bytes = 0;
+    context_.run("read a kernel's use of local memory",
+                 [&] { return context_.driver.function_attribute(&bytes, kFunctionLocalBytes, function_); });
+    return bytes;
+  }
+
  private:
   void load_module(const Binary& binary) {
     std::array<char, 4096> log = {};

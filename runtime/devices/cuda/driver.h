@@ -18,6 +18,7 @@ inline constexpr Result kSuccess = 0;
 inline constexpr Result kErrorUnsupportedPtxVersion = 222;
 inline constexpr int kAttributeCapabilityMajor = 75;
 inline constexpr int kAttributeCapabilityMinor = 76;
+inline constexpr int kFunctionLocalBytes = 3;
 inline constexpr int kFunctionMaxDynamicSharedBytes = 8;
 inline constexpr int kJitErrorLog = 5;
 inline constexpr int kJitErrorLogBytes = 6;
@@ -47,6 +48,7 @@ inline constexpr int kJitErrorLogBytes = 6;
   X(load_module, cuModuleLoadDataEx, Handle*, const void*, unsigned, int*, void**)                                \
   X(unload_module, cuModuleUnload, Handle)                                                                        \
   X(get_function, cuModuleGetFunction, Handle*, Handle, const char*)                                              \
+  X(function_attribute, cuFuncGetAttribute, int*, int, Handle)                                                    \
   X(set_function_attribute, cuFuncSetAttribute, Handle, int, int)                                                 \
   X(launch, cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, \
     void**, void**)                                                                                               \

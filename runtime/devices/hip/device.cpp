@@ -96,6 +96,13 @@ class Kernel final : public LoadedKernel {
     });
   }
 
+  std::int64_t spilled_bytes() const override {
+    int bytes = 0;
+    gpu_.run("read a kernel's use of local memory",
+             [&] { return gpu_.driver.function_attribute(&bytes, kFunctionLocalBytes, function_); });
+    return bytes;
+  }
+
  private:
   const Gpu& gpu_;
   /// The runtime may go on reading the image after it has loaded it.

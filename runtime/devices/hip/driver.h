@@ -13,6 +13,7 @@ using Result = int;
 using Handle = void*;
 
 inline constexpr Result kSuccess = 0;
+inline constexpr int kFunctionLocalBytes = 3;
 inline constexpr int kCopyToDevice = 1;
 inline constexpr int kCopyToHost = 2;
 
@@ -38,6 +39,7 @@ inline constexpr std::size_t kPropertiesBytes = 4096;
   X(load_module, hipModuleLoadData, Handle*, const void*)                                                        \
   X(unload_module, hipModuleUnload, Handle)                                                                      \
   X(get_function, hipModuleGetFunction, Handle*, Handle, const char*)                                            \
+  X(function_attribute, hipFuncGetAttribute, int*, int, Handle)                                                  \
   X(launch, hipModuleLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
     Handle, void**, void**)                                                                                      \
   X(create_event, hipEventCreate, Handle*)                                                                       \

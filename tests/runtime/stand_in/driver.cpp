@@ -66,6 +66,14 @@ void release(void* memory) {
   std::free(memory);
 }
 
+int next_local_bytes() {
+  std::vector<int>& answers = stand_in().local_bytes;
+  if (answers.empty()) return 0;
+  const int first = answers.front();
+  answers.erase(answers.begin());
+  return first;
+}
+
 void record_launch(std::initializer_list<unsigned> sizes, void* stream, void** parameters) {
   StandIn& state = stand_in();
   if (!state.records) return;
@@ -137,6 +145,10 @@ int cuFuncSetAttribute(void*, int attribute, int value) {
   if (attribute != cuda::kFunctionMaxDynamicSharedBytes) return kInvalidValue;
   return in_context(__func__, [&] { stand_in().shared_limit = value; });
 }
+int cuFuncGetAttribute(int* value, int attribute, void*) {
+  if (attribute != cuda::kFunctionLocalBytes) return kInvalidValue;
+  return in_context(__func__, [&] { *value = next_local_bytes(); });
+}
 int cuLaunchKernel(void*, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y, unsigned block_z,
                    unsigned shared, void* stream, void** parameters, void**) {
   if (static_cast<int>(shared) > stand_in().shared_limit) return kInvalidValue;
@@ -172,6 +184,10 @@ int hipModuleLoadData(void** module, const char* image) {
 int hipModuleUnload(void*) { return answer(__func__, destroy); }
 int hipModuleGetFunction(void** function, void* module, const char* name) {
   return answer(__func__, [&] { *function = module; stand_in().function = name; });
+}
+int hipFuncGetAttribute(int* value, int attribute, void*) {
+  if (attribute != hip::kFunctionLocalBytes) return kInvalidValue;
+  return answer(__func__, [&] { *value = next_local_bytes(); });
 }
 int hipModuleLaunchKernel(void*, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y, unsigned block_z,
                           unsigned shared, void* stream, void** parameters, void**) {

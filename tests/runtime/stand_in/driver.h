@@ -24,6 +24,8 @@ struct StandIn {
   std::map<std::string, int> failures;
   /// The size of each parameter that a launch is to record.
   std::vector<std::size_t> parameter_bytes;
+  /// What it says, in turn, when asked for a kernel's local memory; then 0.
+  std::vector<int> local_bytes;
   /// Off, a call allocates nothing.
   bool records = true;
 

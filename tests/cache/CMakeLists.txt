@@ -1,0 +1,1 @@
+tilec_add_tests(cache DEPENDS tilec_runtime)
