@@ -53,15 +53,19 @@ Survey::Survey(const std::string& name, std::string_view bytes, syntax::ParseOpt
 }
 
 void Survey::check_macros(const std::string& name, std::string_view bytes, const syntax::ParseOptions& options) {
+  // A macro that has replaced the name in a declaration keeps it from parsing, or makes it declare another name.
+  const bool has_replaced_name = std::ranges::any_of(outline.metaparameters, [](const Outline::Metaparameter& each) {
+    return each.declarator->declarator.name.range.begin.expansion != 0;
+  });
+  const bool may_hide = tree.complete && (tree.diagnostics.has_errors() || has_replaced_name);
   for (std::size_t k = 0; k < options.macros.size(); ++k) {
     const std::string& macro = options.macros[k].name;
-    // The macro has replaced the name in the declaration, which then does not parse. Parsing without it shows that.
     const auto hides_declaration = [&] {
       syntax::ParseOptions without = options;
       std::erase_if(without.macros, [&](const syntax::MacroDefinition& other) { return other.name == macro; });
       return declares(check::outline(syntax::parse(name, bytes, without)), macro);
     };
-    if (!is_built_in(macro) && !(tree.complete && tree.diagnostics.has_errors() && hides_declaration())) continue;
+    if (!is_built_in(macro) && !(may_hide && hides_declaration())) continue;
     if (std::exchange(can_be_checked, false)) diagnostics = support::Diagnostics(tree.sources());
     diagnostics.report(typed::kMacroNamesMetaparameter, {}, macro, macro, options.macros[k].value);
   }

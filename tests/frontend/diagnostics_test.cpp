@@ -63,6 +63,8 @@ std::vector<Case> declaration_cases() {
   return {
       {gives(kUndeclared, kDidYouMean), "x = reduse_max(x);"},
       {gives(kUndeclared, kDeclaredLater), "", "int f() { return g(); } int g() { return 1; }"},
+      {gives(kUndeclared), "if (N) N = nowhere + nowhere; x *= nowhere;"},
+      {gives(kUndeclared, kUndeclared), "N = nowhere;", "int f() { return nowhere; }"},
       {gives(kUndeclared, kHintDeclare), "offsets = i; I[offsets] = 1;"},
       {gives(kUndeclared, kHintHabit), "N = threadIdx.x;"},
       {gives(kRedeclared, kEarlierDeclaration), "int x;"},
@@ -90,6 +92,7 @@ std::vector<Case> declaration_cases() {
       {gives(kBadCandidate), "tunable int NUM_WARPS = {3};"},
       {gives(kKernelPassedOver), "int a[HEAD]; if (HEAD > 8) return; static_assert(false);", "tunable int HEAD;"},
       {gives(kMacroNamesMetaparameter), "N = T;", "tunable int T = {1};", {}, {{"T", "2"}}},
+      {gives(kMacroNamesMetaparameter), "N = T;", "tunable bool T = {false};", {}, {{"T", "true"}}},
       {gives(kMetaparameterInDirective, kHintConstantIf), "", "#if NUM_WARPS > 4\n#endif"},
 
       {gives(kKernelResult), "", "kernel int j() { return 1; }"},
@@ -146,6 +149,10 @@ std::vector<Case> expression_cases() {
       {gives(kAssignToConstant, kDeclaredHere), "const float y[16] = x; y[0] = 1;"},
       {gives(kStoreThroughConst), "*(const float*)X = 1;"},
       {gives(kStoreToTable), "*(int*)t = 1;", "__constant__ int* t = alloc_const int[4];"},
+      {gives(kAssignToConstant), "S s[4]; s.a = 1; s[:2].b.key = 1;", "struct S { int a; const Pair b; };"},
+      {gives(kStoreThroughConst), "S* s = (S*)I; s->a = s->b; s->b = 1;", "struct S { int a; const int b; };"},
+      {gives(kBrokenPromise), "read_only float* p = X; X[0] = *p; p[i] = x; p[i] += x;"},
+      {gives(kBrokenPromise), "f(I);", "int f(write_only int* p) { *p = 1; return *p++; }"},
       {gives(kBrokenPromise), "", "kernel void j(read_only int* P, int n) { while (n--) *P++ = 1; }"},
 
       {gives(kNotSubscriptable), "N = N[0];"},
@@ -178,7 +185,7 @@ std::vector<Case> control_cases() {
       {gives(kNotAFunction), "x = N(1);"},
       {gives(kWrongArgumentCount, kHintReduction), "x = max(x);"},
       {gives(kWrongArgument, kInCall), "f(x);", "void f(auto v) { popcount(v); }"},
-      {gives(kUndefinedFunction), "f();", "void f();"},
+      {gives(kUndefinedFunction), "f(); f();", "void f();"},
       {gives(kPrototypeDiffers, kEarlierDeclaration), "", "void f(int); void f(float v) {}"},
       {gives(kMisplacedDefault), "", "void f(int a = 1, int b) {}"},
       {gives(kRecursion, kInCall), "", "void g(); void f() { g(); } void g() { f(); }"},
@@ -248,6 +255,21 @@ TEST(Diagnostics, TheLibraryBlamesEachCallOfTheUsers) {
   EXPECT_THAT(report, HasSubstr("k.tl:2:8: error: [4] has no axis 1"));
   EXPECT_THAT(report, HasSubstr("k.tl:3:8: error: [4] has no axis 1"));
   EXPECT_THAT(report, testing::Not(HasSubstr("reductions.tl")));
+}
+
+TEST(Diagnostics, WhatFollowsALoopThatAlwaysReturnsIsDropped) {
+  const auto after = [](const std::string& loop) { return report_on("void k(int n) { " + loop + " n = nowhere; }"); };
+  EXPECT_EQ(after("do { return; } while (n);"), "");
+  EXPECT_EQ(after("for (;;) return;"), "");
+  EXPECT_THAT(after("while (n) return;"), HasSubstr("nowhere"));
+  EXPECT_THAT(after("do { if (n) continue; return; } while (0);"), HasSubstr("nowhere"));
+  EXPECT_THAT(after("for (;;) { if (n) break; return; }"), HasSubstr("nowhere"));
+}
+
+TEST(Diagnostics, TheUsersMacrosDoNotReachALibraryHeader) {
+  EXPECT_EQ(report_on("#define width 16\n#define x )\n#include <cuda.tl>\n"
+                      "void k(int* P) { P[0 ... 32] = __shfl_sync(-1, 0 ... 32, 3, width); }"),
+            "");
 }
 
 TEST(Diagnostics, MasksAreCheckedDespiteOtherErrors) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cstddef>
 #include <utility>
 #include <variant>
 
@@ -14,6 +16,18 @@ Node root_of(Node target) {
     target = target->operands[0];
   }
   return target;
+}
+
+/// A `const` member on the way from `target` to its root; or null.
+const typed::Member* const_member_in(Node target) {
+  for (const Node root = root_of(target); target != root; target = target->operands[0]) {
+    if (target->kind != Kind::Member) continue;
+    const auto member =
+        std::ranges::lower_bound(target->operands[0]->type->members, static_cast<std::size_t>(target->attributes[0]),
+                                 {}, &typed::Member::first_leaf);
+    if (member->is_const) return &*member;
+  }
+  return nullptr;
 }
 
 std::string_view root_name(const syntax::Expression* source) {
@@ -82,6 +96,10 @@ bool Checker::check_target(Node target, const syntax::Expression& source) {
     const Type& pointer = *target->operands.back()->type;
     if (pointer.access == typed::Access::Mutable) return true;
     reporter_.report(typed::kStoreThroughConst, source.range, typed::spelling(pointer));
+    return false;
+  }
+  if (const typed::Member* member = const_member_in(target)) {
+    reporter_.report(typed::kAssignToConstant, source.range, member->name, "a 'const' member");
     return false;
   }
   const Node root = root_of(target);

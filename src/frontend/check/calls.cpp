@@ -158,7 +158,10 @@ bool Checker::add_defaults(const Callee& callee, Nodes& arguments, SourceRange r
 }
 
 Node Checker::call_function(Callee& callee, Nodes arguments, SourceRange range) {
-  if (callee.definition == nullptr) return build_.fail(typed::kUndefinedFunction, range, callee.name);
+  if (callee.definition == nullptr) {
+    reporter_.report_if(first_lacks(callee.name), typed::kUndefinedFunction, range, callee.name);
+    return build_.error(range);
+  }
   if (callee.is_being_checked && !callee.is_library) return build_.fail(typed::kRecursion, range, callee.name);
   if (!add_defaults(callee, arguments, range)) return build_.error(range);
 

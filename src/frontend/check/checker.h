@@ -153,6 +153,8 @@ class Checker {
     std::vector<Enclosure> enclosures;
     /// For each loop around, the variables assigned, by their numbers.
     std::vector<std::map<std::size_t, typed::Statement::Assigned>> loops;
+    /// The names reported as never declared, or never defined.
+    NameSet lacking;
     int statement_depth = 0;
     bool is_kernel = false;
     bool is_generic = false;
@@ -185,6 +187,8 @@ class Checker {
   void declare_guesses(const syntax::Invalid& invalid);
   void note_use(const Symbol& symbol);
   Node identifier(std::string_view name, SourceRange range);
+  /// Whether this function is yet to be told that it lacks `name`.
+  bool first_lacks(std::string_view name) { return reporter_.missing.empty() && body_->lacking.insert(name).second; }
   typed::Reporter::Report report_undeclared(std::string_view name, SourceRange range);
   Expression function_value(Callee callee);
 

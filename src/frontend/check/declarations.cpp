@@ -109,6 +109,8 @@ Expression Checker::new_variable(Instance& instance, const Declared& declared, c
       .promise = declared.promise,
       .index = instance.function.variable_count++,
       .is_const = declared.is_const,
+      .is_read_only = declared.is_read_only,
+      .is_write_only = declared.is_write_only,
   }));
   if (declared.promise.multiple > 1) instance.function.effects |= typed::kReports;
   Expression use = *build_.make(Kind::Variable, declared.type, declared.shape, name.range);

@@ -106,6 +106,7 @@ bool Checker::add_member(Type& record, Qualified base, const syntax::Declaration
     reporter_.halt(typed::kTooManyOperations, name.range, support::kMaxOperations);
   }
   typed::append_member(record, name.text, *member.type);
+  record.members.back().is_const = member.is_const;
   return true;
 }
 

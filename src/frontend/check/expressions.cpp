@@ -216,7 +216,11 @@ Node Checker::member(const syntax::Member& node, SourceRange range) {
   }
   if (record->kind == Kind::Load) {
     const Node mask = record->operands.size() == 2 ? record->operands[0] : nullptr;
-    return load(mask, build_.displace(record->operands.back(), member->offset, member->type, range), range);
+    Node pointer = build_.displace(record->operands.back(), member->offset, member->type, range);
+    if (member->is_const && pointer->type->access == typed::Access::Mutable) {
+      pointer = build_.convert(pointer, build_.pointer_to(member->type, typed::Access::Const));
+    }
+    return load(mask, pointer, range);
   }
   return build_.make(Kind::Member, member->type, record->shape, range, {record},
                      {static_cast<std::int64_t>(member->first_leaf)});

@@ -138,6 +138,7 @@ void Checker::bind_parameter(Signature& signature, const syntax::Parameter& para
   }
   const Expression use = new_variable(*signature.instance, type, declarator.name);
   use.variable->is_reference = is_reference;
+  if (is_kernel) use.variable->is_read_only = use.variable->is_write_only = false;
   signature.instance->function.parameters.push_back(use.variable);
   signature.arguments.push_back(argument);
   finish(use);

@@ -39,6 +39,9 @@ void Checker::loop(const syntax::Loop& node, SourceRange range, Statements& out)
   typed::Statement* result = new_statement(typed::Statement::Kind::Loop, range, std::move(control), {body});
   result->exits &= typed::kReturns;
   result->tests_last = node.kind == syntax::Loop::Kind::DoWhile;
+  const Node test = result->expressions[0];
+  const bool is_entered = result->tests_last || (test->is_constant() && test->bits != 0);
+  result->always_returns = is_entered && body->always_returns && body->exits == typed::kReturns;
   result->unroll = unroll;
   result->own_variables = std::ranges::count(list, typed::Statement::Kind::Declare, &typed::Statement::kind);
   for (const auto& entry : body_->loops.back()) result->assigned.push_back(entry.second);

@@ -140,8 +140,9 @@ Node Checker::identifier(std::string_view name, SourceRange range) {
 }
 
 typed::Reporter::Report Checker::report_undeclared(std::string_view name, SourceRange range) {
-  auto report = reporter_.report(typed::kUndeclared, range, name);
-  if (!reporter_.missing.empty()) return report;
+  const bool is_first = first_lacks(name);
+  auto report = reporter_.report_if(is_first, typed::kUndeclared, range, name);
+  if (!is_first) return report;
   if (const auto later = file_symbols_.find(name); later != file_symbols_.end() && !later->second.is_guess) {
     report.note_at(typed::kDeclaredLater, later->second.range, name);
     return report;

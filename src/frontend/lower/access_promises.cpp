@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -58,20 +59,61 @@ void add_origins(Origins& origins, const ir::Op& op) {
   }
 }
 
+void report_broken(std::string_view name, const Access& access, typed::Reporter& reporter) {
+  reporter.report(typed::kBrokenPromise, access.range, access.is_write ? "stores" : "loads", name,
+                  access.is_write ? "read_only" : "write_only");
+}
+
+/// The `p` of an address such as `p + i`, `(int*)p` or `p++`; or null.
+const typed::Variable* variable_in(const typed::Expression* address) {
+  using Kind = typed::Expression::Kind;
+  while (address->type->is_pointer()) {
+    switch (address->kind) {
+      case Kind::Variable:
+        return address->variable;
+      case Kind::Elementwise:
+        address = address->operands[address->is_swapped ? 1 : 0];
+        break;
+      case Kind::Assign:
+        address = address->operands[1];
+        break;
+      case Kind::Convert:
+      case Kind::Broadcast:
+      case Kind::Expand:
+      case Kind::Slice:
+      case Kind::Index:
+        address = address->operands[0];
+        break;
+      default:
+        return nullptr;
+    }
+  }
+  return nullptr;
+}
+
+void check_variables(std::span<const Access> accesses, typed::Reporter& reporter) {
+  std::unordered_set<const typed::Variable*> reported;
+  for (const Access& access : accesses) {
+    const typed::Variable* variable = variable_in(access.source);
+    const bool is_broken = variable != nullptr && (access.is_write ? variable->is_read_only : variable->is_write_only);
+    if (is_broken && reported.insert(variable).second) report_broken(variable->name, access, reporter);
+  }
+}
+
 void report(ir::Parameter& parameter, const Access& access, typed::Reporter& reporter) {
   bool& promise = access.is_write ? parameter.is_read_only : parameter.is_write_only;
   if (!std::exchange(promise, false)) return;
   if (parameter.kind == ir::ParameterKind::Table) {
     reporter.report(typed::kStoreToTable, access.range, parameter.name);
   } else {
-    reporter.report(typed::kBrokenPromise, access.range, access.is_write ? "stores" : "loads", parameter.name,
-                    access.is_write ? "read_only" : "write_only");
+    report_broken(parameter.name, access, reporter);
   }
 }
 
 }  // namespace
 
 void check_access_promises(ir::Function& function, std::span<const Access> accesses, typed::Reporter& reporter) {
+  check_variables(accesses, reporter);
   const auto has_promise = [](const ir::Parameter& parameter) {
     return parameter.is_read_only || parameter.is_write_only;
   };

@@ -23,7 +23,7 @@ Values Lowerer::load(const Expression& node, Value* own_mask, Value* pointer) {
 }
 
 Values Lowerer::load_leaves(const Expression& node, Value* pointer, Value* mask) {
-  accesses_.push_back({pointer, false, range_});
+  accesses_.push_back({pointer, node.operands.back(), false, range_});
   mask = emit_.stretch(mask, node.shape);
   Values values;
   for (const typed::Leaf& leaf : node.type->leaves()) {
@@ -35,7 +35,7 @@ Values Lowerer::load_leaves(const Expression& node, Value* pointer, Value* mask)
 }
 
 void Lowerer::store_leaves(const Expression& node, Value* pointer, const Values& value, Value* mask) {
-  accesses_.push_back({pointer, true, range_});
+  accesses_.push_back({pointer, node.operands.back(), true, range_});
   mask = emit_.stretch(mask, node.shape);
   auto next = value.begin();
   for (const typed::Leaf& leaf : node.type->leaves()) {
@@ -45,8 +45,8 @@ void Lowerer::store_leaves(const Expression& node, Value* pointer, const Values&
 }
 
 Values Lowerer::atomic(const Expression& node, Values operands) {
-  if (node.opcode != Opcode::AtomicStore) accesses_.push_back({operands[0], false, range_});
-  if (node.opcode != Opcode::AtomicLoad) accesses_.push_back({operands[0], true, range_});
+  if (node.opcode != Opcode::AtomicStore) accesses_.push_back({operands[0], node.operands[0], false, range_});
+  if (node.opcode != Opcode::AtomicLoad) accesses_.push_back({operands[0], node.operands[0], true, range_});
   Shape shape = node.shape;
   operands.back() = emit_.both(masks_.for_action(shape, node.range), operands.back());
   ir::Op& op = emit_.add(node.opcode, emit_.stretch(std::move(operands), node.shape), {}, node.attributes);

@@ -69,7 +69,11 @@ bool Expander::may_change(const Token& name) {
 Macro* Expander::find(const Token& token) const {
   if (!token.is_word() || token.never_expands) return nullptr;
   const auto found = macros_.find(token.text);
-  return found == macros_.end() ? nullptr : found->second;
+  if (found == macros_.end()) return nullptr;
+  // A library header means the same whatever the user has defined before including it.
+  const support::Sources& sources = storage_.sources;
+  const bool is_shielded = sources.is_library(token.location) && !sources.is_library(found->second->name.location);
+  return is_shielded ? nullptr : found->second;
 }
 
 Token Expander::next() {

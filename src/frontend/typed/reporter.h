@@ -38,6 +38,13 @@ class Reporter {
     return add({{kind.name, kind.severity, kind.message(arguments...), range}}, !missing.empty());
   }
 
+  /// Counts as a failure, but is shown only if `is_first`: for what each use of one missing thing would repeat.
+  template <int Arguments>
+  Report report_if(bool is_first, const support::DiagnosticKind<Arguments>& kind, support::SourceRange range,
+                   const auto&... arguments) {
+    return add({{kind.name, kind.severity, kind.message(arguments...), range}}, !is_first || !missing.empty());
+  }
+
   /// For a limit: reports, and throws support::Halt.
   template <int Arguments>
   [[noreturn]] void halt(const support::DiagnosticKind<Arguments>& kind, support::SourceRange range,

@@ -50,6 +50,9 @@ struct Variable {
   bool is_const = false;
   bool is_reference = false;
   bool is_assigned = false;
+  /// As declared; but false for a kernel's parameter, whose promise is about its whole buffer.
+  bool is_read_only = false;
+  bool is_write_only = false;
 };
 
 struct Function;

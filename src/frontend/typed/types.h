@@ -21,6 +21,7 @@ struct Member {
   std::int64_t offset = 0;
   /// Where its leaves start among the struct's.
   std::size_t first_leaf = 0;
+  bool is_const = false;
 };
 
 /// One of the IR values that an element dissolves into.
