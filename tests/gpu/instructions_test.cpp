@@ -89,6 +89,23 @@ TEST(Amd, FixedPatternsAvoidThePermuteThroughSharedMemory) {
   }
 }
 
+TEST(Nvidia, SumsThatMustSpillStayOffWgmma) {
+  const std::string code = assembly(R"(
+const tunable int NUM_WARPS = {16};
+kernel void k(restrict align(16) half* A, restrict align(16) float* C) {
+  half a[256, 16] = A[reshape(0 ... 4096, 256, 16)];
+  C[reshape(0 ... 65536, 256, 256)] = a @ trans(a);
+})",
+                                    "sm_90");
+  EXPECT_THAT(code, testing::Not(testing::HasSubstr("wgmma")));
+  EXPECT_THAT(code, testing::HasSubstr("mma.sync"));
+}
+
+TEST(Nvidia, ANameThatPtxReservesIsAnError) {
+  EXPECT_THAT([] { assembly("kernel void WARP_SZ(int* X) { *X = 1; }", "sm_80"); },
+              testing::ThrowsMessage<CompileError>(testing::HasSubstr("reserved in PTX")));
+}
+
 TEST(SharedMemory, OperandsThatDoNotFitAreNamed) {
   const auto compile = [] {
     assembly(R"(

@@ -45,6 +45,12 @@ Bits extract_bits(Bits value, Bits mask) {
   return packed;
 }
 
+std::vector<Bits> span_of(std::span<const Bits> bases, Bits start) {
+  std::vector<Bits> all;
+  for (Bits k = 0; k < Bits{1} << bases.size(); ++k) all.push_back(start ^ ir::apply_bases(bases, k));
+  return all;
+}
+
 Bases compose(std::span<const Bits> first, std::span<const Bits> second) {
   Bases bases;
   for (const Bits basis : first) bases.push_back(ir::apply_bases(second, basis));

@@ -32,6 +32,9 @@ std::vector<Bits> subsets_of(Bits bits);
 /// The bits of `value` that `mask` picks, packed together.
 Bits extract_bits(Bits value, Bits mask);
 
+/// `start ^ apply_bases(bases, k)` for each k in turn.
+std::vector<Bits> span_of(std::span<const Bits> bases, Bits start = 0);
+
 /// The map that applies `first`, then `second`.
 Bases compose(std::span<const Bits> first, std::span<const Bits> second);
 

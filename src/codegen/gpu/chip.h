@@ -51,5 +51,7 @@ struct Chip {
 
 /// The widest load or store of one thread.
 constexpr int kVectorBytes = 16;
+/// One word from each bank of shared memory.
+constexpr int kLineBytes = 128;
 
 }  // namespace tilec::codegen::gpu

@@ -30,8 +30,6 @@ struct Axes {
   std::string_view letters;
 };
 
-constexpr Bits kLineElements = 64;
-
 Bits highest_bits(Bits bits, int count) { return bits ^ lowest_bits(bits, std::popcount(bits) - count); }
 
 /// Each thread takes a block as near to square as can be, so that a value read serves the most FMAs.
@@ -48,6 +46,16 @@ Layout fma_layout(const Axes& axes, Block block) {
   return {.registers = split_bits(registers),
           .lanes = Bases(threads.begin(), threads.begin() + block.lane_bits),
           .warps = Bases(threads.begin() + block.lane_bits, threads.end())};
+}
+
+/// An asynchronous instruction needs whole groups of warps, and its sums cannot spill: they may take half of a thread's
+/// registers and half of the block's, and the largest blocks leave a thread too few in any case.
+bool suits_groups(const MatrixInstruction& instruction, const ir::Type& result, Block block) {
+  constexpr std::int64_t kMostInThread = 128;
+  constexpr std::int64_t kMostInBlock = 32768;
+  constexpr int kMostThreads = 512;
+  return std::ssize(Axes(result, "mn").parse(instruction.warps)) <= block.warp_bits &&
+         block.threads() <= kMostThreads && result.size() <= std::min(kMostInThread * block.threads(), kMostInBlock);
 }
 
 /// `kept` is the result's rows for a, and its columns for b; `depth` is the operand's K.
@@ -75,8 +83,7 @@ const MatrixInstruction* choose_instruction(const Chip& chip, const ir::Op& dot,
   const ir::Shape& b = dot.operands[1]->type.shape;
   const bool is_unsigned = dot.attribute("a_unsigned") != 0 || dot.attribute("b_unsigned") != 0;
   const auto found = std::ranges::find_if(chip.matrix_instructions, [&](const MatrixInstruction& instruction) {
-    const Axes result(dot.result()->type, "mn");
-    if (std::ssize(result.parse(instruction.warps)) > block.warp_bits) return false;
+    if (instruction.is_asynchronous() && !suits_groups(instruction, dot.result()->type, block)) return false;
     return instruction.operand == a.element && (instruction.takes_unsigned || !is_unsigned) &&
            (!instruction.is_tf32 || dot.attribute("tf32") != 0) && instruction.m <= a.shape[a.rank() - 2] &&
            instruction.n <= b.back() && instruction.k <= a.shape.back();
@@ -96,7 +103,7 @@ Layout accumulator_layout(const Chip& chip, const ir::Op& dot, Block block, bool
   if (instruction->is_asynchronous()) {
     // Such an instruction is best as wide as it can be, and starts at a whole line of shared memory.
     whole_rows = true;
-    fragment |= axes.columns & (kLineElements - 1);
+    fragment |= axes.columns & (kLineBytes / ir::byte_size(instruction->operand) - 1);
   }
   while (std::ssize(layout.warps) < block.warp_bits) {
     const Bits free = rest & ~fragment;

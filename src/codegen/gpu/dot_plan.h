@@ -12,7 +12,7 @@ const MatrixInstruction* choose_instruction(const Chip& chip, const ir::Op& dot,
 /// and its way into another dot, within a warp; otherwise warps get square pieces, which share the most operands.
 Layout accumulator_layout(const Chip& chip, const ir::Op& dot, Block block, bool whole_rows);
 
-/// One of the three matrices of a dot, as one step of it sees them.
+/// An operand of a dot.
 struct DotMatrix {
   /// The bits that the registers of one instruction run over, in its order. Empty for FMAs.
   Bases fragment;

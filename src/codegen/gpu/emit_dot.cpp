@@ -62,7 +62,7 @@ class DotEmitter {
     for (const Bits bit : split_bits(register_bits(matrix.layout) & ~union_of(steps) & ~union_of(matrix.fragment))) {
       registers.push_back(bit);
     }
-    const std::vector<Bits> elements = compose(subsets_of((Bits{1} << registers.size()) - 1), registers);
+    const std::vector<Bits> elements = span_of(registers);
 
     Registers values;
     if (is_shared(operand)) {
@@ -72,7 +72,9 @@ class DotEmitter {
         llvm::Value* moved = emit_linear_map(thread_.builder, compose(matrix.from_depth, positions), varying_k);
         view = view.moved(thread_.builder, moved, union_of(compose(steps, positions)));
       }
-      values = read_staged(view, renamed_to(matrix.layout, registers, positions), ir::apply_bases(positions, start));
+      const Layout places{compose(registers, positions), compose(matrix.layout.lanes, positions),
+                          compose(matrix.layout.warps, positions)};
+      values = read_staged(view, places, ir::apply_bases(positions, start));
     } else {
       for (const Bits element : elements) {
         values.push_back(site_.operands[operand][extract_bits(element | start, register_bits(matrix.layout))]);
@@ -83,10 +85,6 @@ class DotEmitter {
     return result;
   }
 
-  static Layout renamed_to(const Layout& layout, const Bases& registers, const Bases& positions) {
-    return {compose(registers, positions), compose(layout.lanes, positions), compose(layout.warps, positions)};
-  }
-
   /// `places` maps to positions in the buffer.
   Registers read_staged(const SharedView& view, const Layout& places, Bits start) {
     if (plan_.instruction != nullptr) {
@@ -95,9 +93,7 @@ class DotEmitter {
       if (auto values = thread_.vendor.read_fragments(thread_, of_warp, places.lanes, places.registers, start))
         return *values;
     }
-    std::vector<Bits> positions = compose(subsets_of(places.register_count() - 1), places.registers);
-    for (Bits& position : positions) position ^= start;
-    return read_shared(thread_, view.moved(thread_, thread_bases(places)), positions);
+    return read_shared(thread_, view.moved(thread_, thread_bases(places)), span_of(places.registers, start));
   }
 
   Registers step(Registers sums, Bits k, llvm::Value* varying_k) {
@@ -114,21 +110,16 @@ class DotEmitter {
   }
 
   void multiply_fragments(const Operand& a, const Operand& b, Registers& sums) {
-    const auto numbers = [](const Bases& fragment, Bits first) {
-      std::vector<Bits> all = compose(subsets_of((Bits{1} << fragment.size()) - 1), fragment);
-      for (Bits& number : all) number |= first;
-      return all;
-    };
     const auto fragment_of = [&](const Operand& operand, const DotMatrix& matrix, Bits first) {
       Registers values;
-      for (const Bits number : numbers(matrix.fragment, ir::apply_bases(matrix.from_result, first))) {
+      for (const Bits number : span_of(matrix.fragment, ir::apply_bases(matrix.from_result, first))) {
         values.push_back(operand.at(number));
       }
       return values;
     };
     const Bits registers = register_bits(layout_);
     for (const Bits first : subsets_of(registers & ~union_of(plan_.result_fragment))) {
-      const std::vector<Bits> elements = numbers(plan_.result_fragment, first);
+      const std::vector<Bits> elements = span_of(plan_.result_fragment, first);
       Registers c;
       for (const Bits element : elements) c.push_back(sums[extract_bits(element, registers)]);
       c = thread_.vendor.multiply(thread_.builder, *plan_.instruction, site_.op, fragment_of(a, plan_.a, first),

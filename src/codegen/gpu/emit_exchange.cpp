@@ -1,4 +1,4 @@
-#include <algorithm>
+
 #include <map>
 #include <utility>
 
@@ -22,6 +22,14 @@ void swap_registers(Thread& thread, Registers& values, const Layout& layout,
     for (Bits r = 0; r < values.size(); ++r)
       values[r] = thread.builder.CreateSelect(swaps_here, before[r ^ distance], before[r]);
   }
+}
+
+/// For each register, the first that holds the same value. Grouping by this keeps the emitted code in a fixed order.
+std::vector<int> first_alike(const Registers& values) {
+  std::map<llvm::Value*, int> first;
+  std::vector<int> numbers;
+  for (llvm::Value* value : values) numbers.push_back(first.try_emplace(value, numbers.size()).first->second);
+  return numbers;
 }
 
 /// The bits of each register's source that the index operand gives, or nulls.
@@ -97,15 +105,15 @@ Registers emit_exchange(const Site& site) {
   Registers source = site.operands[0];
   swap_registers(thread, source, from, plan.before);
 
+  const std::vector<int> alike = first_alike(indexed);
   // Registers that read the same lane travel together.
   const auto element_of = [&](Bits r) { return ir::apply_bases(plan.registers, r) ^ plan.start; };
   const auto route_of = [&](Bits r) {
     const bool is_indexed = (map.index_mask & plan.crossing) != 0;
-    return std::pair(route.lane_of(element_of(r)),
-                     is_indexed ? std::ranges::find(indexed, indexed[r]) - indexed.begin() : -1);
+    return std::pair(route.lane_of(element_of(r)), is_indexed ? alike[r] : -1);
   };
   const auto candidate = [&](Bits r, Bits bits) { return extract_bits(element_of(r) ^ bits, register_bits(from)); };
-  std::map<std::pair<Bits, std::ptrdiff_t>, std::map<Bits, llvm::Value*>> fetched;
+  std::map<std::pair<Bits, int>, std::map<Bits, llvm::Value*>> fetched;
   for (Bits r = 0; r < indexed.size(); ++r) {
     auto& group = fetched[route_of(r)];
     for (const Bits bits : subsets_of(plan.candidates)) group[candidate(r, bits)] = source[candidate(r, bits)];
@@ -176,10 +184,11 @@ Registers emit_fetch(const Site& site) {
   const std::vector<Bits> elements = compose(subsets_of(register_bits(to)), map.bases);
 
   // The registers that may be in this part, by the first register that has the same index.
-  std::map<std::ptrdiff_t, std::vector<Bits>> groups;
+  const std::vector<int> alike = first_alike(indexed);
+  std::map<int, std::vector<Bits>> groups;
   for (Bits r = 0; r < elements.size(); ++r) {
     if (((elements[r] ^ map.start ^ part) & part_mask & ~varying_part) != 0) continue;
-    groups[std::ranges::find(indexed, indexed[r]) - indexed.begin()].push_back(r);
+    groups[alike[r]].push_back(r);
   }
 
   Registers results =
@@ -205,9 +214,9 @@ Registers emit_fetch(const Site& site) {
 
 Tiles emit_shuffle(const Site& site) {
   const Registers& amounts = site.operands.back();
-  std::map<std::ptrdiff_t, std::vector<std::size_t>> groups;
-  for (std::size_t r = 0; r < amounts.size(); ++r)
-    groups[std::ranges::find(amounts, amounts[r]) - amounts.begin()].push_back(r);
+  const std::vector<int> alike = first_alike(amounts);
+  std::map<int, std::vector<std::size_t>> groups;
+  for (std::size_t r = 0; r < amounts.size(); ++r) groups[alike[r]].push_back(r);
 
   Tiles results(site.operands.begin(), site.operands.end() - 1);
   for (const auto& [first, group] : groups) {

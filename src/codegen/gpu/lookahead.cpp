@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "codegen/gpu/carried.h"
 #include "ir/rewrite.h"
 
 namespace tilec::codegen::gpu {
@@ -12,9 +13,6 @@ namespace {
 
 using ir::Opcode;
 using ir::Value;
-
-/// A `for` has its start, limit and step before the initial values.
-constexpr int kFirstInitial = 3;
 
 Value* emit_test(ir::Builder& builder, ir::LoopTest test, Value* counter, Value* limit) {
   // In the order of LoopTest; with true, the operands trade places.

@@ -8,11 +8,10 @@ namespace tilec::codegen::gpu {
 namespace {
 
 constexpr int kBankBytes = 4;
-constexpr int kAllBanksBytes = 128;
 
 /// The lanes that one access serves at once.
 Bits phase_bits(const Layout& layout, int access_bytes) {
-  const auto count = static_cast<std::size_t>(log2_of(kAllBanksBytes / std::max(access_bytes, kBankBytes)));
+  const auto count = static_cast<std::size_t>(log2_of(kLineBytes / std::max(access_bytes, kBankBytes)));
   return union_of(std::span(layout.lanes).first(std::min(count, layout.lanes.size())));
 }
 
@@ -51,7 +50,7 @@ Layout swizzled_between(const Layout& writer, const Layout& reader, Bits stored,
 Layout swizzled_operand(const ir::Shape& shape, const Layout& writer, int element_bytes) {
   const int rank = static_cast<int>(shape.size());
   const int piece = log2_of(kVectorBytes / element_bytes);
-  const int line = log2_of(kAllBanksBytes / element_bytes);
+  const int line = log2_of(kLineBytes / element_bytes);
   Bits along = axis_bits(shape, rank - 1);
   Bits across = axis_bits(shape, rank - 2);
   const auto preference = [&](Bits axis) {

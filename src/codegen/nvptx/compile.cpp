@@ -1,5 +1,7 @@
 #include "codegen/nvptx/compile.h"
 
+#include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 
@@ -10,7 +12,23 @@
 
 namespace tilec::codegen::nvptx {
 
+namespace {
+
+/// Names that C allows and that `ptxas` 13, and so the driver, cannot take for an entry point.
+constexpr std::array<std::string_view, 5> kReservedNames = {"_", "A7", "WARP_SZ", "function_name", "inlined_at"};
+
+void check_names(const ir::Module& module) {
+  for (const ir::Function& function : module.functions) {
+    if (std::ranges::count(kReservedNames, function.name) == 0) continue;
+    ir::fail_at(function, function.location,
+                "'" + function.name + "' is reserved in PTX; give the kernel another name");
+  }
+}
+
+}  // namespace
+
 Output compile(ir::Module module, std::string_view target, const Options& options, Stage stage) {
+  check_names(module);
   const Architecture& architecture = find_architecture(target);
   const Machine machine("nvptx64-nvidia-cuda", architecture.processor(),
                         "+ptx" + std::to_string(architecture.ptx_version));

@@ -21,6 +21,7 @@ using gpu::Bits;
 using gpu::Registers;
 
 constexpr int kMostColumns = 256;
+
 constexpr int kElementBytes = 2;
 /// Descriptors count in these.
 constexpr int kUnitBytes = 16;
@@ -65,11 +66,12 @@ class StagedOperand {
     is_transposed = (type.layout->offsets[0] & depth) == 0;
 
     const int row = std::popcount(is_transposed ? other : depth);
-    const std::uint64_t width = std::min(kElementBytes << row, 128);
+    const std::uint64_t width = std::min(kElementBytes << row, gpu::kLineBytes);
     const std::uint64_t next_block = width << std::popcount(is_transposed ? depth : other);
-    const std::uint64_t mode = width == 128 ? 1 : width == 64 ? 2 : 3;
-    const std::uint64_t fields =
-        mode << 62 | 8 * width / kUnitBytes << 32 | (is_transposed ? next_block / kUnitBytes : 1) << 16;
+    // PTX ISA, "Matrix Descriptor Format": the swizzle (1 for a whole line, 2 for half, 3 for a quarter), the step to
+    // the next eight rows, the step to the rows' next line, and in the lowest bits the address.
+    const std::uint64_t swizzle = 1 + gpu::log2_of(gpu::kLineBytes / width);
+    fields_ = swizzle << 62 | 8 * width / kUnitBytes << 32 | (is_transposed ? next_block / kUnitBytes : 1) << 16;
 
     // The warps of a group give one descriptor. An address in shared memory has 18 bits, so the sum stays in its field.
     Bases warps = gpu::compose(matrix.layout.warps, positions_);
@@ -79,7 +81,6 @@ class StagedOperand {
     llvm::Value* address = builder_.CreateAdd(builder_.CreatePtrToInt(site.operands[operand][0], builder_.getInt32Ty()),
                                               builder_.CreateMul(of_group, builder_.getInt32(kElementBytes)));
     first_ = builder_.CreateLShr(builder_.CreateAnd(address, 0x3ffff), gpu::log2_of(kUnitBytes));
-    fields_ = fields;
   }
 
   /// For the piece that starts at this element, which is in a row that the swizzle leaves alone.
@@ -101,8 +102,7 @@ class StagedOperand {
 
 Registers fragment_in_registers(const gpu::Site& site, const gpu::DotMatrix& matrix, Bits first) {
   Registers elements;
-  for (Bits r = 0; r < Bits{1} << matrix.fragment.size(); ++r) {
-    const Bits element = first | ir::apply_bases(matrix.fragment, r);
+  for (const Bits element : gpu::span_of(matrix.fragment, first)) {
     elements.push_back(site.operands[0][gpu::extract_bits(element, gpu::register_bits(matrix.layout))]);
   }
   Registers words;
@@ -119,6 +119,7 @@ Registers emit_wgmma(const gpu::Site& site, const gpu::DotPlan& plan) {
   llvm::IRBuilder<>& builder = site.thread.builder;
   const ir::Type& type = site.op.result()->type;
   const Bits registers = gpu::register_bits(*type.layout);
+
   const Bits columns =
       gpu::axis_bits(type.shape, type.rank() - 1) & ~gpu::union_of(type.layout->warps) & (kMostColumns - 1);
   Bases fragment = plan.result_fragment;
@@ -154,8 +155,8 @@ Registers emit_wgmma(const gpu::Site& site, const gpu::DotPlan& plan) {
   for (const auto& [piece, inputs] : steps) {
     std::vector<Bits> numbers;
     Registers own;
-    for (Bits r = 0; r < count; ++r) {
-      numbers.push_back(gpu::extract_bits(piece | ir::apply_bases(fragment, r), registers));
+    for (const Bits element : gpu::span_of(fragment, piece)) {
+      numbers.push_back(gpu::extract_bits(element, registers));
       own.push_back(sums[numbers.back()]);
     }
     own = run_on_sums(builder, text, own, inputs);
