@@ -8,6 +8,7 @@ const auto __debug_barrier = barrier;
 const auto __atomic_cas = atomic_cas;
 const auto __atomic_exch = atomic_xchg;
 const auto __atomic_add = atomic_add;
+const auto f32_atomic_add = atomic_add;
 
 const float F32_INFINITY = INFINITY;
 const half F16_INFINITY = INFINITY;

@@ -113,5 +113,16 @@ TEST_P(Constants, FoldAsTheyRun) {
   EXPECT_EQ(run("kernel void k(int* O) {\n" + body + "}", std::vector<int>(count)), std::vector<int>(count, 1));
 }
 
+TEST_P(Expressions, TritonCNamesAtomicAddsByTheirType) {
+  const auto out = run(R"(
+kernel void k(float* X, half* H) {
+  f32_atomic_add(X, 2);
+  atomic_add_half_1x2(H + 0 ... 2, 3, 0 ... 2 > 0);
+  X[1 + 0 ... 2] = H[0 ... 2];
+})",
+                       std::vector<float>{1, 9, 9}, std::vector<Half>(2, 1.0));
+  EXPECT_EQ(out, (std::vector<float>{3, 1, 4}));
+}
+
 }  // namespace
 }  // namespace tilec::test

@@ -27,7 +27,7 @@ const Builtin* find_builtin(std::string_view name) {
     if (const Builtin* builtin = find_in(table, name)) return builtin;
   }
   // Triton-C made one for each shape, and put the shape in the name.
-  if (name.starts_with("atomic_add_float_")) return find_builtin("atomic_add");
+  if (name.starts_with("atomic_add_float_") || name.starts_with("atomic_add_half_")) return find_builtin("atomic_add");
   return name.ends_with('f') ? find_in(math_builtins(), name.substr(0, name.size() - 1)) : nullptr;
 }
 
