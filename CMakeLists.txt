@@ -3,6 +3,7 @@ include(cmake/toolchain.cmake)
 project(tilec VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILEC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TILEC_INSTALL "Make the rules that install tilec" ${PROJECT_IS_TOP_LEVEL})
 option(TILEC_FUZZ "Build only the fuzzers, with sanitizers" OFF)
 
 include(cmake/libraries.cmake)
@@ -18,11 +19,20 @@ include(cmake/llvm.cmake)
 foreach(folder
     src/support src/ir src/stdlib src/frontend/syntax src/frontend src/analysis src/transform
     src/codegen src/codegen/gpu src/codegen/nvptx src/codegen/amdgpu src/codegen/cpu src/driver
-    runtime tools/tilec examples bench/peers bench/tuning)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+    runtime tools/tilec)
+  add_subdirectory(${folder})
 endforeach()
+
+if(PROJECT_IS_TOP_LEVEL OR TILEC_BUILD_TESTS)
+  foreach(folder examples bench/embedding bench/peers bench/tuning)
+    add_subdirectory(${folder})
+  endforeach()
+endif()
+
+include(cmake/add_kernels.cmake)
+if(TILEC_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 if(TILEC_BUILD_TESTS)
   enable_testing()

@@ -1,8 +1,9 @@
+add_subdirectory(ahead)
 add_subdirectory(cache)
 add_subdirectory(devices)
 
 # The API as a static library, for the command and the tests.
-tilec_add_library(runtime DEPENDS
+tilec_add_library(runtime DEPENDS tilec_ahead
   tilec_driver tilec_cache tilec_device_cpu tilec_device_cuda tilec_device_hip tilec_device_interp tilec_device_sim)
 target_include_directories(tilec_runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(tilec_runtime PRIVATE TILEC_VERSION="${PROJECT_VERSION}")
@@ -28,14 +29,4 @@ target_link_libraries(tilec_shared PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,tilec_r
 target_link_options(tilec_shared PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)
 target_compile_features(tilec_shared INTERFACE cxx_std_20)
-target_include_directories(tilec_shared INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-
-include(GNUInstallDirs)
-include(CMakePackageConfigHelpers)
-set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tilec)
-write_basic_package_version_file(tilecConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(TARGETS tilec_shared EXPORT tilec)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tilec DESTINATION include)
-install(EXPORT tilec NAMESPACE tilec:: FILE tilecConfig.cmake DESTINATION ${package_folder})
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tilecConfigVersion.cmake DESTINATION ${package_folder})
+target_include_directories(tilec_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

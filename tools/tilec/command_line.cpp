@@ -157,7 +157,9 @@ void add_options(CLI::App& app, CommandLine& line) {
              "A GPU such as sm_80 or gfx942, cpu, or an LLVM CPU name; by default the device's");
   }
   if (line.verb == Verb::Compile) {
-    add_text(app, "--emit", "WHAT", line.emit, "ir, llvm, asm (default; also ptx), obj or info");
+    add_text(app, "--emit", "WHAT", line.emit, "ir, llvm, asm (default; also ptx), obj, c or info");
+    add_text(app, "--prefix", "P", line.prefix, "With --emit c: starts the name of each function; tl_ by default");
+    add_text(app, "--depfile", "FILE", line.depfile, "Write the files that the output depends on, as a rule for Make");
     add_text(app, "-o", "OUT", line.output, "Write here, not to standard output; its ending can stand for --emit");
     app.set_version_flag("--version", fmt::format("tilec {}", version()), "Print the version and exit");
     app.footer(overview());

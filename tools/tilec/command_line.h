@@ -41,6 +41,8 @@ struct CommandLine {
   std::optional<std::string> target;
   std::optional<std::string> emit;
   std::optional<std::string> output;
+  std::optional<std::string> prefix;
+  std::optional<std::string> depfile;
 
   std::optional<std::string> device;
   int threads = 0;

@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "tilec/tilec.h"
+#include "tools/tilec/depfile.h"
+#include "tools/tilec/emit_c.h"
 #include "tools/tilec/exit_status.h"
 #include "tools/tilec/files.h"
 #include "tools/tilec/json.h"
@@ -47,7 +49,7 @@ Emit output_kind(const CommandLine& line) {
   for (const auto& [word, emit] : kOutputKinds) {
     if (line.emit == word) return emit;
   }
-  throw Error(fmt::format("unknown --emit '{}'; the kinds are ir, llvm, asm, ptx, obj and info", *line.emit));
+  throw Error(fmt::format("unknown --emit '{}'; the kinds are ir, llvm, asm, ptx, obj, c and info", *line.emit));
 }
 
 CompileOptions compile_options(const CommandLine& line) {
@@ -66,10 +68,18 @@ CompileOptions compile_options(const CommandLine& line) {
 
 int compile(const CommandLine& line) {
   CompileOptions options = compile_options(line);
+  if (line.depfile) OutputFiles::check(*line.depfile);
+  if (line.emit == "c") {
+    emit_c(line, options);
+    return kDone;
+  }
+  if (line.prefix) throw UsageError("--prefix is for --emit c");
   options.emit = output_kind(line);
   const bool to_file = line.output && line.output != "-";
   if (to_file) {
     OutputFiles::check(*line.output);
+  } else if (line.depfile) {
+    throw UsageError("--depfile needs an output to make a rule for; name a file with -o");
   } else if (options.emit == Emit::Object && isatty(STDOUT_FILENO) != 0) {
     throw UsageError("--emit obj gives binary output; name a file with -o");
   }
@@ -79,6 +89,7 @@ int compile(const CommandLine& line) {
   if (to_file) {
     OutputFiles files;
     files.add(*line.output, std::move(text));
+    if (line.depfile) files.add(*line.depfile, make_rule({*line.output}, line.files.front(), compiled.included_files));
     files.commit();
   } else {
     write_standard_output(text);

@@ -28,7 +28,7 @@ bool is_ir_text(std::string_view text) {
 
 }  // namespace
 
-Module load_module(const std::string& file, const CommandLine& line) {
+ModuleOptions module_options(const CommandLine& line) {
   ModuleOptions options{.include_directories = {line.include_directories.begin(), line.include_directories.end()},
                         .fast_math = line.fast_math,
                         .checked = line.checked,
@@ -38,6 +38,12 @@ Module load_module(const std::string& file, const CommandLine& line) {
                         .color = wants_color(),
                         .on_warnings = [](std::string_view report, auto) { write_standard_error(report); }};
   for (const auto& [name, value] : line.defines) options.defines[name] = value;
+  return options;
+}
+
+Module load_module(const std::string& file, const CommandLine& line) { return load_module(file, module_options(line)); }
+
+Module load_module(const std::string& file, const ModuleOptions& options) {
   if (file != "-") return Module::from_file(file, options);
   std::string text = read_standard_input(kMaxStandardInputBytes);
   if (!is_ir_text(text)) return Module::from_source(std::move(text), options, "<stdin>");

@@ -1,0 +1,12 @@
+if(NOT TILEC_BUILD_TESTS)
+  return()
+endif()
+
+add_executable(compile_and_drop compile_and_drop.cpp)
+add_executable(launch_cost EXCLUDE_FROM_ALL launch_cost.cpp)
+target_link_libraries(launch_cost PRIVATE stand_in_driver)
+target_compile_definitions(launch_cost PRIVATE STAND_IN_DRIVER="$<TARGET_FILE:stand_in_driver>")
+foreach(benchmark compile_and_drop launch_cost)
+  target_link_libraries(${benchmark} PRIVATE tilec::tilec tilec_options)
+  set_target_properties(${benchmark} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
