@@ -24,3 +24,5 @@ endforeach()
 
 add_test(NAME runtime.exports COMMAND ${CMAKE_COMMAND}
   -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:tilec_shared> -P ${CMAKE_CURRENT_SOURCE_DIR}/check_exports.cmake)
+
+add_test(NAME leaks COMMAND compile_and_drop 300)
