@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdlib>
 #include <exception>
 #include <filesystem>
@@ -17,40 +18,45 @@ namespace {
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
-/// Milliseconds from the start.
+/// In milliseconds.
 struct Times {
-  double parsed = 0;
-  double loaded = 0;
+  /// Reading, parsing and checking the source, which a hit does too.
+  double front_end = INFINITY;
+  /// From the IR to a kernel that can be launched.
+  double loading = INFINITY;
 };
 
 Times load(const std::string& name, const tilec::Device& device, const tilec::ModuleOptions& options) {
   const auto start = Clock::now();
   const auto elapsed = [&] { return std::chrono::duration<double, std::milli>(Clock::now() - start).count(); };
   const tilec::Module module = tilec::Module::from_file(fs::path(BENCH_FOLDER) / "kernels" / (name + ".tl"), options);
-  const std::string first = module.kernel_names(device.target()).at(0);
-  const double parsed = elapsed();
-  const tilec::Kernel kernel = module.kernel(first, device);
-  return {parsed, elapsed()};
+  const tilec::Kernel kernel = module.kernel(name, device);
+  const double front_end = elapsed();
+  std::vector<tilec::Argument> arguments;
+  for (const tilec::Parameter& parameter : kernel.signature().parameters) {
+    arguments.push_back(parameter.pointee ? tilec::Argument(nullptr) : tilec::Argument(1024));
+  }
+  kernel.prepare(arguments);
+  return {front_end, elapsed() - front_end};
 }
 
-Times median_load(int rounds, const std::string& name, const tilec::Device& device,
-                  const tilec::ModuleOptions& options) {
-  std::vector<Times> times;
-  for (int round = 0; round < rounds; ++round) times.push_back(load(name, device, options));
-  std::ranges::sort(times, {}, &Times::loaded);
-  return times[times.size() / 2];
+Times fastest(int rounds, const std::string& name, const tilec::Device& device, const tilec::ModuleOptions& options) {
+  Times least;
+  for (int round = 0; round < rounds; ++round) {
+    const Times times = load(name, device, options);
+    least = {std::min(least.front_end, times.front_end), std::min(least.loading, times.loading)};
+  }
+  return least;
 }
 
 void run(const fs::path& directory) {
   const tilec::Device device = tilec::Device::open("cpu");
-  fmt::print("{}; medians, in ms\n{:<10} {:>8} {:>8} {:>17} {:>6}\n", device.description(), "kernel", "compile", "hit",
-             "of which parsing", "ratio");
+  fmt::print("{}; the fastest round, in ms\n{:<10} {:>10} {:>13} {:>9}\n", device.description(), "kernel", "front end",
+             "then compile", "or a hit");
   for (const char* name : {"add", "softmax", "layernorm", "matmul", "attention"}) {
-    // With specialisation off, Module::kernel compiles and loads.
-    const Times compile = median_load(3, name, device, {.specialize = false, .cache = false});
-    const Times hit = median_load(101, name, device, {.specialize = false, .cache_directory = directory});
-    fmt::print("{:<10} {:>8.1f} {:>8.2f} {:>17.2f} {:>6.0f}\n", name, compile.loaded, hit.loaded, hit.parsed,
-               compile.loaded / hit.loaded);
+    const Times miss = fastest(5, name, device, {.cache = false});
+    const Times hit = fastest(100, name, device, {.cache_directory = directory});
+    fmt::print("{:<10} {:>10.2f} {:>13.1f} {:>9.2f}\n", name, hit.front_end, miss.loading, hit.loading);
   }
 }
 

@@ -73,7 +73,10 @@ std::string reason_for(const std::exception_ptr& failure) {
   } catch (const Error& error) {
     reason = error.what();
   }
-  std::ranges::replace(reason, '\n', ' ');
+  for (std::size_t end = reason.find('\n'); end != std::string::npos; end = reason.find('\n', end)) {
+    const std::size_t next = reason.find_first_not_of(" \n", end);
+    reason.replace(end, next - end, next == std::string::npos ? "" : "; ");
+  }
   return reason;
 }
 

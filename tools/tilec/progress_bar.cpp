@@ -52,8 +52,10 @@ void ProgressBar::show(const TuneProgress& progress) {
     line +=
         fmt::format(", best {}: {}", format_time(progress.best->median_us), to_string(progress.best->configuration));
   }
+  // A number that is cut short would read as another.
+  if (line.size() >= columns()) line.resize(std::min(line.rfind(' ', columns() - 1), columns() - 1));
   // The cursor waits at the start, so that a warning or a crash's report does not begin in mid-line.
-  write_standard_error(fmt::format("{}{}\r", line.substr(0, columns() - 1), kEraseToEnd));
+  write_standard_error(fmt::format("{}{}\r", line, kEraseToEnd));
   is_shown_ = true;
 }
 
