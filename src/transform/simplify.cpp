@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analysis/axis_facts.h"
+#include "ir/loop_comparison.h"
 #include "ir/rewrite.h"
 #include "transform/accumulate_in_dots.h"
 #include "transform/folding_builder.h"
@@ -30,20 +31,6 @@ constexpr std::size_t kMostRecentLoads = 16;
 bool is_straight_arithmetic(const ir::Region& region) {
   return std::ranges::all_of(
       region.ops, [](const auto& op) { return ir::is_elementwise(op->opcode) && op->opcode != Opcode::Assume; });
-}
-
-/// The comparison that a `for` makes, and whether it takes the limit first.
-std::pair<Opcode, bool> comparison_of(ir::LoopTest test) {
-  constexpr std::array<std::pair<Opcode, bool>, 9> kComparisons = {{{Opcode::Slt, false},
-                                                                    {Opcode::Sle, false},
-                                                                    {Opcode::Slt, true},
-                                                                    {Opcode::Sle, true},
-                                                                    {Opcode::Ult, false},
-                                                                    {Opcode::Ule, false},
-                                                                    {Opcode::Ult, true},
-                                                                    {Opcode::Ule, true},
-                                                                    {Opcode::Ne, false}}};
-  return kComparisons[static_cast<int>(test)];
 }
 
 /// One walk over a body, which puts each operation through a FoldingBuilder and simplifies control flow on the way.
@@ -221,7 +208,7 @@ class Folder {
 
   /// Whether a `for` would go on with its counter at this value, if that is known.
   std::optional<std::uint64_t> passes_test(const ir::Op& loop, Value* counter) {
-    const auto [opcode, is_reversed] = comparison_of(loop.attribute_as<ir::LoopTest>("test"));
+    const auto [opcode, is_reversed] = ir::comparison_of(loop.attribute_as<ir::LoopTest>("test"));
     Values operands{counter, loop.operands[1]};
     if (is_reversed) std::ranges::reverse(operands);
     return ir::constant_bits(builder_.make(opcode, operands, ir::Type{ir::Element::Bool}));

@@ -41,7 +41,7 @@ CompiledOperation::CompiledOperation(ir::Opcode opcode, ir::Element from, ir::El
   add_operation(*module, "step", opcode, from, to, setting);
   codegen::link_math_library(*module, setting.target.library);
   machine.optimise(*module);
-  jit_.add_module(*module);
+  jit_.add_object(machine.emit(*module, codegen::Stage::Object));
   step_ = jit_.lookup_as<decltype(step_)>("step");
 }
 

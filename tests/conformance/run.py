@@ -11,7 +11,6 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -19,7 +18,6 @@ sys.dont_write_bytecode = True
 from harness import CASES, Case, Skip, Tester  # noqa: E402, RUF100
 
 ALL_DEVICES = "interp,cpu,sim:sm_80,sim:sm_90,sim:gfx942,sim:gfx1100"
-WAITING = Path(__file__).parent / "waiting.txt"
 
 
 def parse_options() -> argparse.Namespace:
@@ -30,16 +28,13 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--cases", type=Path, default=Path(__file__).parent / "cases")
     parser.add_argument("-k", default="", metavar="TEXT", help="only cases whose name contains this")
     parser.add_argument("--keep", action="store_true", help="keep the folders of failed cases")
-    parser.add_argument("--waiting", action="store_true", help="also the cases in waiting.txt")
     parser.add_argument("--per-device", action="store_true", help="only cases that depend on the device")
     parser.add_argument("--verbose", action="store_true", help="name the cases that pass or skip, too")
     return parser.parse_args()
 
 
 def is_chosen(case: Case, options: argparse.Namespace) -> bool:
-    lines = [] if options.waiting else WAITING.read_text().splitlines()
-    is_waiting = any(fnmatchcase(f"{case.group}.{case.name}", line.partition("#")[0].strip()) for line in lines)
-    return options.k in case.name and not is_waiting and (case.per_device or not options.per_device)
+    return options.k in case.name and (case.per_device or not options.per_device)
 
 
 def run_case(case: Case, device: str, tilec: str, options: argparse.Namespace) -> str:

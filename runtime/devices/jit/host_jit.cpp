@@ -4,14 +4,11 @@
 #include <llvm/ExecutionEngine/Orc/Core.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 #include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Target/TargetMachine.h>
 
 #include <string>
 #include <utility>
 
-#include "codegen/machine.h"
 #include "runtime/devices/jit/support_routines.h"
 #include "support/error.h"
 
@@ -61,20 +58,8 @@ HostJit::HostJit(HostJit&&) noexcept = default;
 HostJit& HostJit::operator=(HostJit&&) noexcept = default;
 HostJit::~HostJit() = default;
 
-void HostJit::define(std::string_view name, const void* address) {
-  check(state_->code.define(orc::absoluteSymbols({{state_->session.intern(name), symbol_at(address)}})));
-}
-
 void HostJit::add_object(std::string_view object) {
   check(state_->linker.add(state_->code, llvm::MemoryBuffer::getMemBufferCopy(object)));
-}
-
-void HostJit::add_module(llvm::Module& module, bool quick) {
-  const codegen::Machine machine = codegen::Machine::host();
-  if (quick) machine.target().setOptLevel(llvm::CodeGenOptLevel::None);
-  module.setTargetTriple(machine.target().getTargetTriple());
-  module.setDataLayout(machine.target().createDataLayout());
-  add_object(machine.emit(module, codegen::Stage::Object));
 }
 
 void* HostJit::lookup(std::string_view name) {

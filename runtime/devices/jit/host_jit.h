@@ -2,15 +2,11 @@
 #include <memory>
 #include <string_view>
 
-namespace llvm {
-class Module;
-}  // namespace llvm
-
 namespace tilec::devices::jit {
 
 /// Loads code into this process, where it stays until the HostJit is destroyed.
 ///
-/// The code can call what `define` gave it, and whatever LLVM's code generator may call: libm, memcpy and its kin, and
+/// The code can call whatever LLVM's code generator may call: libm, memcpy and its kin, and
 /// the compiler's routines for half and bfloat16. Nothing else in the process is visible, so a static executable
 /// behaves as any other. Failures throw support::InternalError.
 class HostJit {
@@ -20,19 +16,8 @@ class HostJit {
   HostJit& operator=(HostJit&&) noexcept;
   ~HostJit();
 
-  /// Makes a function or variable of this process visible under `name`.
-  void define(std::string_view name, const void* address);
-  template <typename Result, typename... Arguments>
-  void define(std::string_view name, Result (*function)(Arguments...)) {
-    define(name, reinterpret_cast<const void*>(function));
-  }
-
   /// A relocatable object file for this machine.
   void add_object(std::string_view object);
-
-  /// Compiles the module for this machine, with no IR optimisation, and adds it. It takes this machine's triple and
-  /// data layout. `quick` selects instructions at -O0: several times sooner, for slower code.
-  void add_module(llvm::Module& module, bool quick = false);
 
   /// Links what was added, if need be, and returns the address of `name`.
   void* lookup(std::string_view name);

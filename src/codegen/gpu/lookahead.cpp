@@ -1,11 +1,12 @@
 #include "codegen/gpu/lookahead.h"
 
 #include <algorithm>
-#include <array>
+
 #include <functional>
 #include <utility>
 
 #include "codegen/gpu/carried.h"
+#include "ir/loop_comparison.h"
 #include "ir/rewrite.h"
 
 namespace tilec::codegen::gpu {
@@ -15,17 +16,7 @@ using ir::Opcode;
 using ir::Value;
 
 Value* emit_test(ir::Builder& builder, ir::LoopTest test, Value* counter, Value* limit) {
-  // In the order of LoopTest; with true, the operands trade places.
-  constexpr std::array<std::pair<Opcode, bool>, 9> kTests = {{{Opcode::Slt, false},
-                                                              {Opcode::Sle, false},
-                                                              {Opcode::Slt, true},
-                                                              {Opcode::Sle, true},
-                                                              {Opcode::Ult, false},
-                                                              {Opcode::Ule, false},
-                                                              {Opcode::Ult, true},
-                                                              {Opcode::Ule, true},
-                                                              {Opcode::Ne, false}}};
-  const auto [opcode, is_reversed] = kTests[static_cast<int>(test)];
+  const auto [opcode, is_reversed] = ir::comparison_of(test);
   return is_reversed ? builder.binary(opcode, limit, counter) : builder.binary(opcode, counter, limit);
 }
 
