@@ -40,8 +40,10 @@ bool accumulate_in_dots(ir::Function& function) {
 
   bool has_changed = false;
   ir::rewrite(function.body, [&](ir::Builder& builder, ir::Op& op) -> std::optional<ir::Values> {
-    // A product from outside a loop must not be redone on each trip.
+    // A floating product that was given to a variable is rounded there, and one from outside a loop must not be redone
+    // on each trip.
     const auto is_free = [&](std::size_t operand) {
+      if (op.opcode != Opcode::Add && !op.operands[operand]->name.empty()) return false;
       const auto found = products.find(op.operands[operand]);
       return found != products.end() && found->second.uses == 1 && found->second.region == &builder.region();
     };

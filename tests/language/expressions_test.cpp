@@ -124,5 +124,17 @@ kernel void k(float* X, half* H) {
   EXPECT_EQ(out, (std::vector<float>{3, 1, 4}));
 }
 
+TEST_P(Expressions, AProductGivenToAVariableIsSummedBeforeAnythingIsAddedToIt) {
+  // One at a time, each product would be lost in the large number, whose neighbours are 8 apart.
+  const auto out = run(R"(
+kernel void k(float* X, float large) {
+  float a[4, 16] = X[reshape(0 ... 64, 4, 16)];
+  float product[4, 4] = a @ trans(a);
+  X[reshape(0 ... 16, 4, 4)] = (product + large) - large;
+})",
+                       std::vector<float>(64, 1), 1e8F);
+  EXPECT_EQ(out[0], 16);
+}
+
 }  // namespace
 }  // namespace tilec::test
