@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <limits>
 
 #include "support/error.h"
 
@@ -21,6 +23,24 @@ constexpr Address kFirstSpaced = Address{0x2000} << 32;
 constexpr Address kLastSpaced = Address{0x4f00} << 32;
 /// From this size on, memory comes as fresh pages, which cost nothing until they are touched.
 constexpr std::size_t kMappedBytes = std::size_t{1} << 20;
+/// Each takes up to three of the 65,530 mappings that Linux usually allows a process, and at least a page of memory.
+constexpr std::size_t kMostGuarded = 4096;
+
+std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+/// Where a buffer lies in a mapping that has a spare page at each end. It ends as near the last as it can.
+struct Placement {
+  explicit Placement(std::size_t bytes)
+      : page(sysconf(_SC_PAGESIZE)),
+        inner(round_up(bytes, page)),
+        whole(inner + (2 * page)),
+        offset(page + inner - round_up(bytes, kAllocationAlignment)) {}
+
+  std::size_t page;
+  std::size_t inner;
+  std::size_t whole;
+  std::size_t offset;
+};
 
 /// `where` is a wish: if it is taken, the system picks another place.
 void* map_pages(Address where, std::size_t bytes) {
@@ -39,35 +59,55 @@ void* map_spaced_pages(std::size_t bytes) {
 }
 
 void* allocate_small(std::size_t bytes) {
-  const std::size_t rounded = (bytes + kAllocationAlignment - 1) / kAllocationAlignment * kAllocationAlignment;
+  const std::size_t rounded = round_up(bytes, kAllocationAlignment);
   void* memory = std::aligned_alloc(kAllocationAlignment, rounded);
   return memory == nullptr ? nullptr : std::memset(memory, 0, rounded);
 }
 
-void* allocate_large(std::size_t bytes) {
-  void* pages = map_pages(0, bytes);
+void* allocate_mapped(std::size_t bytes, bool is_guarded) {
+  if (bytes > std::numeric_limits<std::size_t>::max() / 2) return nullptr;
+  const Placement placement(bytes);
+  auto* pages = static_cast<std::byte*>(map_pages(0, placement.whole));
+  if (pages == nullptr) return nullptr;
   // Rows of a large matrix lie pages apart, and huge pages keep a tile of them within the TLB's reach.
-  if (pages != nullptr) madvise(pages, bytes, MADV_HUGEPAGE);
-  return pages;
+  if (bytes >= kMappedBytes) madvise(pages, placement.whole, MADV_HUGEPAGE);
+  // If the process has run out of mappings these fail, and the buffer is still usable.
+  if (is_guarded) {
+    mprotect(pages, placement.page, PROT_NONE);
+    mprotect(pages + placement.page + placement.inner, placement.page, PROT_NONE);
+  }
+  return pages + placement.offset;
 }
 
 }  // namespace
 
+void* HostDevice::allocate_unchecked(std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  const bool is_guarded = guarded_.size() < kMostGuarded;
+  void* memory = is_guarded || bytes >= kMappedBytes ? allocate_mapped(bytes, is_guarded) : allocate_small(bytes);
+  if (memory != nullptr && is_guarded) guarded_.insert(std::bit_cast<Address>(memory));
+  return memory;
+}
+
 Address HostDevice::allocate(std::size_t bytes) {
   const std::size_t size = std::max<std::size_t>(bytes, 1);
-  void* memory = nullptr;
-  if (info().is_checking) {
-    memory = map_spaced_pages(size);
-  } else {
-    memory = size < kMappedBytes ? allocate_small(size) : allocate_large(size);
-  }
+  void* memory = info().is_checking ? map_spaced_pages(size) : allocate_unchecked(size);
   if (memory == nullptr) throw support::UserError(fmt::format("out of memory: cannot allocate {} bytes", bytes));
   return std::bit_cast<Address>(memory);
 }
 
 void HostDevice::free(Address address, std::size_t bytes) noexcept {
-  if (info().is_checking || bytes >= kMappedBytes) {
-    munmap(std::bit_cast<void*>(address), std::max<std::size_t>(bytes, 1));
+  const std::size_t size = std::max<std::size_t>(bytes, 1);
+  if (info().is_checking) {
+    munmap(std::bit_cast<void*>(address), size);
+    return;
+  }
+  std::unique_lock lock(mutex_);
+  const bool is_mapped = guarded_.erase(address) > 0 || size >= kMappedBytes;
+  lock.unlock();
+  if (is_mapped) {
+    const Placement placement(size);
+    munmap(std::bit_cast<void*>(address - placement.offset), placement.whole);
   } else {
     std::free(std::bit_cast<void*>(address));
   }

@@ -206,5 +206,13 @@ TEST_P(Launch, CopiesStayWithinTheirBuffer) {
   EXPECT_THROW(device.allocate<double>(std::numeric_limits<std::size_t>::max() / 4), Error);
 }
 
+TEST(CpuDevice, SmallBuffersMayOutnumberTheMappingsOfAProcess) {
+  const Device device = Device::open("cpu");
+  std::vector<Buffer<int>> buffers;
+  for (int i = 0; i < 70'000; ++i) buffers.push_back(device.upload(std::vector{i}));
+  EXPECT_EQ(buffers.front().download(), std::vector{0});
+  EXPECT_EQ(buffers.back().download(), std::vector{69'999});
+}
+
 }  // namespace
 }  // namespace tilec::test

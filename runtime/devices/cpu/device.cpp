@@ -113,6 +113,11 @@ class CpuKernel final : public LoadedKernel {
 };
 
 std::unique_ptr<LoadedKernel> CpuDevice::load(const Binary& binary) {
+  // So that not even the first launch allocates. Loading does not wait for a launch that has the pool.
+  if (const std::unique_lock lock(pool_mutex_, std::try_to_lock); lock.owns_lock()) {
+    for (ScratchMemory& scratch : scratch_) scratch.reserve(binary.resources.scratch_bytes);
+    pool_.start_workers();
+  }
   return std::make_unique<CpuKernel>(*this, binary);
 }
 

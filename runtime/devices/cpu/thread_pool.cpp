@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <chrono>
 #include <limits>
+#include <memory>
 #include <system_error>
 
 namespace tilec::devices::cpu {
@@ -50,13 +51,14 @@ void ThreadPool::Signal::notify() {
 }
 
 ThreadPool::~ThreadPool() {
+  if (process_ != getpid()) forget_parents_workers();
   is_stopping_ = true;
   job_posted_.notify();
   for (std::thread& worker : workers_) worker.join();
 }
 
 void ThreadPool::run(const Job& job, std::int64_t count) {
-  if (jobs_ == 0) start_workers();
+  if (process_ == 0) start_workers();
   job_ = &job;
   count_ = count;
   next_item_.store(0, std::memory_order_relaxed);
@@ -68,10 +70,21 @@ void ThreadPool::run(const Job& job, std::int64_t count) {
 }
 
 void ThreadPool::start_workers() {
+  if (process_ == getpid()) return;
+  forget_parents_workers();
+  process_ = getpid();
   try {
     for (int thread = 1; thread < threads_; ++thread) workers_.emplace_back([this, thread] { work(thread); });
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads still run every item.
   }
+}
+
+void ThreadPool::forget_parents_workers() {
+  // They do not exist in this process, so their handles can be neither joined nor detached.
+  for (std::thread& worker : workers_) std::construct_at(&worker);
+  workers_.clear();
+  job_posted_.forget_sleepers();
+  joined_ = 0;
 }
 
 void ThreadPool::work(int thread) {

@@ -17,9 +17,9 @@ class Job {
   ~Job() = default;
 };
 
-/// Spreads a job over the calling thread and some workers, which start when first needed. After a job a worker spins
-/// briefly, so that launches in quick succession need no system call, and then sleeps. The caller never waits for a
-/// worker to wake: it takes whatever items are left.
+/// Spreads a job over the calling thread and some workers, which start when asked or first needed. After a job a worker
+/// spins briefly, so that launches in quick succession need no system call, and then sleeps. The caller never waits for
+/// a worker to wake: it takes whatever items are left.
 class ThreadPool {
  public:
   /// `threads` counts the caller.
@@ -30,6 +30,8 @@ class ThreadPool {
 
   int threads() const { return threads_; }
 
+  /// Does now what the first `run` would. After a `fork`, it gives the child workers. It counts as a call of `run`.
+  void start_workers();
   /// Returns when items 0 to `count - 1` have run. One call at a time.
   void run(const Job& job, std::int64_t count);
 
@@ -41,6 +43,7 @@ class ThreadPool {
     void wait(Condition condition);
     /// After a sequentially consistent write that may have made the condition true.
     void notify();
+    void forget_sleepers() { sleeping_ = 0; }
 
    private:
     /// A futex. After a `fork`, a condition variable would block on the sleepers that the child does not have.
@@ -48,13 +51,15 @@ class ThreadPool {
     std::atomic<int> sleeping_ = 0;
   };
 
-  void start_workers();
+  void forget_parents_workers();
   void work(int thread);
   void take_items(int thread);
 
   static constexpr std::size_t kCacheLine = 64;
 
   int threads_;
+  /// The process in which the workers were started; 0 before that.
+  int process_ = 0;
   std::vector<std::thread> workers_;
   Signal job_posted_;
   Signal workers_left_;
