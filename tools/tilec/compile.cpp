@@ -88,6 +88,7 @@ int compile(const CommandLine& line) {
   std::string text = line.emit == "info" ? info_json(compiled) : std::move(compiled.code);
   if (to_file) {
     OutputFiles files;
+    files.protect_inputs(line.files.front(), compiled.included_files);
     files.add(*line.output, std::move(text));
     if (line.depfile) files.add(*line.depfile, make_rule({*line.output}, line.files.front(), compiled.included_files));
     files.commit();

@@ -69,6 +69,7 @@ void emit_c(const CommandLine& line, CompileOptions options) {
     write_standard_error(fmt::format("tilec: warning: {}\n", warning));
   }
   OutputFiles files;
+  files.protect_inputs(line.files.front(), included);
   files.add(outputs[0], std::move(launchers.source));
   files.add(outputs[1], std::move(launchers.header));
   if (!launchers.object.empty()) files.add(outputs.emplace_back(stem + ".o"), std::move(launchers.object));

@@ -108,8 +108,19 @@ void OutputFiles::check(const std::string& path) {
   if (access((follow_links(path).parent_path() / ".").c_str(), W_OK | X_OK) != 0) fail("write", path);
 }
 
+void OutputFiles::protect_inputs(const std::string& source, const std::vector<std::string>& included) {
+  inputs_ = included;
+  if (source != "-") inputs_.push_back(source);
+}
+
 void OutputFiles::add(const std::string& path, std::string contents) {
   check(path);
+  for (const std::string& input : inputs_) {
+    std::error_code ignored;
+    if (fs::is_regular_file(input, ignored) && fs::equivalent(path, input, ignored)) {
+      throw Error(fmt::format("cannot write '{}': it is the input '{}'; name another output", path, input));
+    }
+  }
   if (is_written_in_place(path)) {
     files_.push_back({.path = path, .contents = std::move(contents)});
     return;

@@ -24,6 +24,8 @@ class OutputFiles {
   /// Refuses, before any long work, a path that plainly cannot be written. It changes nothing.
   static void check(const std::string& path);
 
+  /// From here on `add` refuses these files, under any name. A source of `-` is no file.
+  void protect_inputs(const std::string& source, const std::vector<std::string>& included);
   void add(const std::string& path, std::string contents);
   void commit();
 
@@ -37,6 +39,7 @@ class OutputFiles {
     std::string contents;
   };
 
+  std::vector<std::string> inputs_;
   std::vector<File> files_;
 };
 
