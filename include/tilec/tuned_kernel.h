@@ -82,6 +82,15 @@ struct TuneProgress {
   const Trial* best = nullptr;
   /// What is about to run. Null when the next step is to compile, or the sweep is over.
   const Configuration* running = nullptr;
+  /// The last trial that this call finished, if any.
+  const Trial* latest = nullptr;
+};
+
+/// What a call had done when its process died, as its TuneProgress told.
+struct TuneAttempt {
+  /// The one that was running belongs here as Failed. Of two for one configuration, the later counts.
+  std::vector<Trial> trials;
+  double seconds = 0;
 };
 
 struct TuneOptions {
@@ -91,7 +100,7 @@ struct TuneOptions {
   /// been fast so far, not in order.
   std::optional<double> budget_seconds;
   /// By how much a floating result may differ from the reference, as a share of that element's magnitude or, if larger,
-  /// of the buffer's median magnitude. The default goes by type: 0.001 for `float`.
+  /// of the buffer's median magnitude. The default goes by type: 0.001 for `float`, with a twentieth of the median.
   std::optional<double> tolerance;
   /// How many configurations are compiled at once; 0 for one on each core.
   int jobs = 0;
@@ -106,8 +115,10 @@ struct TuneOptions {
   std::function<Grid(const Picks& values, std::span<const Argument> arguments)> grid;
   /// Keeps apart the stored trials of sweeps that differ in what tilec cannot see, such as `grid`.
   std::string label;
-  /// What the kernel writes through pointers that it reads from memory. A sweep restores this too.
+  /// What the kernel writes through pointers that it reads from memory or makes from integers. Sweeps restore it.
   std::vector<Span<void>> other_memory;
+  /// A sweep takes these trials and this time as its own, and goes on from them.
+  TuneAttempt resumed;
 
   /// Called on the sweep's thread, which it must not make launch or tune. What it throws ends the sweep.
   std::function<void(const TuneProgress&)> on_progress;

@@ -14,6 +14,8 @@ namespace {
 
 /// About how many elements the median is taken of.
 constexpr std::size_t kSampled = 4096;
+/// Enough for another order of a long sum in `float`, and too little to hide a mistake in a buffer's small elements.
+constexpr double kFineShareOfMedian = 0.05;
 
 double usual_tolerance(ScalarType type) {
   switch (type) {
@@ -107,6 +109,11 @@ double Comparison::tolerance_for(ScalarType type) const {
   return tolerance_.value_or(std::max(usual_tolerance(type), inherited_tolerance_));
 }
 
+double Comparison::share_of_median(ScalarType type) const {
+  const bool is_fine = !tolerance_ && !rounds_coarsely_ && tolerance_for(type) <= usual_tolerance(ScalarType::Float);
+  return is_fine ? kFineShareOfMedian : 1;
+}
+
 std::optional<std::string> Comparison::difference(std::string_view name, const Pointee& pointee,
                                                   std::span<const std::byte> found,
                                                   std::span<const std::byte> expected) const {
@@ -115,7 +122,7 @@ std::optional<std::string> Comparison::difference(std::string_view name, const P
     const Column ours(found, pointee.bytes, member);
     const Column theirs(expected, pointee.bytes, member);
     const bool may_round = is_floating(member.type);
-    const double typical = may_round ? theirs.median_magnitude() : 0;
+    const double typical = may_round ? share_of_median(member.type) * theirs.median_magnitude() : 0;
     const double tolerance = tolerance_for(member.type);
     for (std::size_t index = 0; index < ours.size(); ++index) {
       if (ours.bits(index) == theirs.bits(index)) continue;

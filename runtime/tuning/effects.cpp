@@ -1,5 +1,7 @@
 #include "runtime/tuning/effects.h"
 
+#include <algorithm>
+
 #include "analysis/pointer_roots.h"
 
 namespace tilec::tuning {
@@ -8,6 +10,13 @@ namespace {
 void extend(Reach& reach, const analysis::Roots& roots) {
   for (const int parameter : roots.parameters) reach.parameters[parameter] = true;
   if (roots.is_unknown) reach = {std::vector<bool>(reach.parameters.size(), true), true};
+}
+
+bool rounds_coarsely(const ir::Op& op) {
+  if (op.opcode == ir::Opcode::Dot && op.attribute("tf32") != 0) return true;
+  return std::ranges::any_of(op.results, [](const auto& result) {
+    return ir::is_float(result->type.element) && ir::bit_width(result->type.element) < 32;
+  });
 }
 
 }  // namespace
@@ -19,6 +28,7 @@ Effects effects_of(const ir::Function& function) {
   Effects effects{nothing, nothing};
   ir::walk(function.body, [&](const ir::Op& op) {
     effects.has_asserts |= op.opcode == Opcode::Assert;
+    effects.rounds_coarsely |= rounds_coarsely(op);
     const ir::Effect effect = ir::info(op.opcode).effect;
     if (effect != ir::Effect::Reads && effect != ir::Effect::Writes) return;
     // Every operation on memory takes its pointer first.

@@ -17,6 +17,8 @@ struct Effects {
   Reach reads;
   Reach writes;
   bool has_asserts = false;
+  /// Whether it has values of a type narrower than `float`, or a `dot` that may round its inputs.
+  bool rounds_coarsely = false;
 };
 
 /// It recurses on the IR's nesting.

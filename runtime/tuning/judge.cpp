@@ -19,15 +19,21 @@ namespace {
 /// For each thread. A few spilled registers can be the price of the best tile; 128 of them are not.
 constexpr std::int64_t kHeavySpillBytes = 512;
 
-bool holds_pointers(const Pointee& pointee) {
-  return pointee.scalar == ScalarType::Pointer ||
-         std::ranges::count(pointee.members, ScalarType::Pointer, &Member::type) > 0;
+bool may_be_address(ScalarType type) {
+  return type == ScalarType::Pointer || (is_integer(type) && size_of(type) == sizeof(devices::Address));
 }
 
-bool is_given_pointers_in_memory(const Signature& signature) {
-  return std::ranges::any_of(signature.tables, holds_pointers, &Table::element) ||
+/// What `void` holds is unknown.
+bool may_hold_addresses(const Pointee& pointee) {
+  if (pointee.scalar) return may_be_address(*pointee.scalar);
+  return pointee.members.empty() || std::ranges::any_of(pointee.members, may_be_address, &Member::type);
+}
+
+/// Other than as pointer arguments.
+bool may_be_given_addresses(const Signature& signature) {
+  return std::ranges::any_of(signature.tables, may_hold_addresses, &Table::element) ||
          std::ranges::any_of(signature.parameters, [](const Parameter& parameter) {
-           return parameter.pointee && holds_pointers(*parameter.pointee);
+           return parameter.pointee ? may_hold_addresses(*parameter.pointee) : may_be_address(parameter.type);
          });
 }
 
@@ -52,10 +58,10 @@ void Judge::protect_memory(const Candidate& candidate) {
                     "that memory, so pass a Buffer or tilec::Span{{pointer, count}}",
                     subject_.name(), call_.signature.parameters[i].name));
   }
-  if (writes.is_indirect && is_given_pointers_in_memory(call_.signature) && subject_.options().other_memory.empty()) {
+  if (writes.is_indirect && may_be_given_addresses(call_.signature) && subject_.options().other_memory.empty()) {
     throw LaunchError(
-        fmt::format("cannot tune '{}': it writes through pointers that it reads from memory; a sweep must restore what "
-                    "they point to, so list that in TuneOptions::other_memory",
+        fmt::format("cannot tune '{}': it writes through pointers that it reads from memory or makes from integers; "
+                    "a sweep must restore what they point to, so list that in TuneOptions::other_memory",
                     subject_.name()));
   }
   if (!snapshot_) {
@@ -84,6 +90,7 @@ std::optional<std::string> Judge::check(const Candidate& candidate) {
     restore();
   }
   launch(candidate.instance, options);
+  if (candidate.effects.rounds_coarsely) comparison_.expect_coarse_rounding();
   Changes output = snapshot_->changes();
   changed_.clear();
   for (const auto& [region, contents] : output) changed_.push_back(region);
@@ -109,13 +116,23 @@ std::optional<std::string> Judge::difference_in(std::size_t number, const Change
 
   // Arguments may view one region as different types, and those that are written tell which is meant.
   const bool is_written = reaches(writes, region) || reaches(reference_->writes, region);
-  for (const std::size_t i : region.arguments) {
-    if (is_written && !writes.parameters[i] && !reference_->writes.parameters[i]) continue;
+  std::vector<std::size_t> views;
+  std::ranges::copy_if(region.arguments, std::back_inserter(views), [&](std::size_t i) {
+    return !is_written || writes.parameters[i] || reference_->writes.parameters[i];
+  });
+  // A pointer into the middle of a region also reaches what lies around it, so the views grow to cover it all.
+  std::size_t covered = 0;
+  for (const std::size_t i : views) {
     const Parameter& parameter = call_.signature.parameters[i];
-    const std::size_t start = call_.arguments[i].bits - region.address;
-    const std::size_t bytes = *call_.arguments[i].bytes;
-    auto difference = comparison_.difference(parameter.name, *parameter.pointee, found.subspan(start, bytes),
-                                             expected.subspan(start, bytes));
+    const std::size_t offset = call_.arguments[i].bits - region.address;
+    const std::size_t in_front = (offset - std::min(covered, offset)) / parameter.pointee->bytes;
+    const std::size_t start = offset - (in_front * parameter.pointee->bytes);
+    std::size_t end = offset + *call_.arguments[i].bytes;
+    if (i == views.back() && covered < found.size()) end = found.size();
+    covered = std::max(covered, end);
+    auto difference = comparison_.difference(
+        in_front == 0 ? parameter.name : fmt::format("({} - {})", parameter.name, in_front), *parameter.pointee,
+        found.subspan(start, end - start), expected.subspan(start, end - start));
     if (difference) return difference;
   }
   return std::nullopt;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <nlohmann/json.hpp>
 
 namespace tilec::tuning {
@@ -96,6 +98,35 @@ auto read_document(std::string_view text, const char* format, const Read& read) 
 }
 
 }  // namespace
+
+const Trial* reference_of(const Journal& journal) {
+  const auto found = std::ranges::find(journal.trials, TrialStatus::Ok, &Trial::status);
+  return found == journal.trials.end() ? nullptr : &*found;
+}
+
+Journal merge(Journal ours, const Journal& theirs) {
+  const Trial* their_reference = reference_of(theirs);
+  if (their_reference == nullptr) return ours;
+  const Trial* our_reference = reference_of(ours);
+  if (our_reference == nullptr) {
+    const auto same = std::ranges::find(ours.trials, their_reference->configuration, &Trial::configuration);
+    if (same != ours.trials.end() && same->status == TrialStatus::Failed) return ours;
+    return theirs;
+  }
+  if (our_reference->configuration != their_reference->configuration) return ours;
+
+  std::map<Configuration, std::size_t> places;
+  for (std::size_t i = 0; i < ours.trials.size(); ++i) places[ours.trials[i].configuration] = i;
+  for (const Trial& trial : theirs.trials) {
+    const auto [place, is_new] = places.emplace(trial.configuration, ours.trials.size());
+    Trial& kept = is_new ? ours.trials.emplace_back(trial) : ours.trials[place->second];
+    // A mistake that either saw counts. Of two times, the longer is the more disturbed.
+    const bool replaces =
+        trial.status == TrialStatus::Ok ? trial.median_us < kept.median_us : trial.status != TrialStatus::Skipped;
+    if (kept.status == TrialStatus::Ok && replaces) kept = trial;
+  }
+  return ours;
+}
 
 std::string write_key(const Key& key) { return one_line(describe(key)); }
 

@@ -43,6 +43,12 @@ struct Journal {
   bool is_concluded = false;
 };
 
+/// The first that is Ok, against which the others were checked. Null with none.
+const Trial* reference_of(const Journal& journal);
+/// What to store when another process has stored `theirs` for the same sweep. Trials that were checked against
+/// different references are never mixed.
+Journal merge(Journal ours, const Journal& theirs);
+
 class FormatError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

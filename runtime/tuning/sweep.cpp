@@ -9,6 +9,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -46,37 +47,69 @@ class Sweep {
         judge_(subject, call) {}
 
   TuneResult run(AfterBudget after_budget) {
-    load_journal();
+    journal_ = usable_journal(subject_.module().store().read(cache::Shelf::Tuning, journal_key_).value_or(""));
+    resume();
     const bool is_settled =
         journal_.is_concluded && options_.budget_seconds && after_budget == AfterBudget::TakeItsWinner;
     if (journal_.trials.size() < space_.size() && !is_settled) {
       // On a CPU another sweep's compiling would upset the times, and on any device its kernels would.
       const std::scoped_lock lock(subject_.device().sweep_mutex());
       start_ = std::chrono::steady_clock::now();
-      if (!journal_.trials.empty() && !recover_reference()) journal_.trials.clear();
+      if (best() != nullptr && !recover_reference()) {
+        // Without the trials that killed a process, it would be killed again.
+        std::erase_if(journal_.trials, [](const Trial& trial) { return trial.status != TrialStatus::Failed; });
+      }
       try_the_rest();
+    } else if (tried_ > 0 || best() == nullptr) {
+      conclude();
     }
     if (best() == nullptr) throw_none_is_ok(subject_.name(), journal_.trials, first_refusal_);
     return {*best(), journal_.trials, space_.size(), measured_, tried_ == 0};
   }
 
  private:
-  void load_journal() {
-    const std::optional<std::string> text = subject_.module().store().read(cache::Shelf::Tuning, journal_key_);
+  bool is_listed(const Trial& trial) const { return space_.locate(trial.configuration).has_value(); }
+
+  Journal usable_journal(std::string_view text) const {
+    Journal journal;
     try {
-      if (text) journal_ = read_journal(*text);
+      if (!text.empty()) journal = read_journal(text);
     } catch (const FormatError&) {
-      journal_ = {};
+      return {};
     }
-    // With none that ran, the arguments may have been at fault, and the key holds little of them.
-    const auto is_listed = [&](const Trial& trial) { return space_.locate(trial.configuration).has_value(); };
-    if (best() == nullptr || !std::ranges::all_of(journal_.trials, is_listed)) journal_ = {};
+    if (!std::ranges::all_of(journal.trials, [&](const Trial& trial) { return is_listed(trial); })) return {};
+    if (reference_of(journal) != nullptr) return journal;
+    // With none that ran, the arguments may have been at fault, and the key holds little of them. But the fault that
+    // cut a sweep short would cut this one short too.
+    if (journal.is_concluded) return {};
+    std::erase_if(journal.trials, [](const Trial& trial) { return trial.status != TrialStatus::Failed; });
+    return journal;
   }
 
-  void save_journal() const {
-    const cache::Store& store = subject_.module().store();
-    if (store.exists() && best() != nullptr)
-      store.write(cache::Shelf::Tuning, journal_key_, write_journal(key_, journal_));
+  void resume() {
+    for (const Trial& trial : options_.resumed.trials) {
+      if (!is_listed(trial)) continue;
+      const auto same = std::ranges::find(journal_.trials, trial.configuration, &Trial::configuration);
+      (same == journal_.trials.end() ? journal_.trials.emplace_back() : *same) = trial;
+      ++tried_;
+      measured_ += is_ok(trial) ? 1 : 0;
+    }
+  }
+
+  /// Gives what is then stored, with the trials that other processes have added.
+  Journal save_journal() const {
+    Journal merged = journal_;
+    subject_.module().store().update(cache::Shelf::Tuning, journal_key_, [&](std::string_view text) {
+      merged = merge(journal_, usable_journal(text));
+      return write_journal(key_, merged);
+    });
+    return merged;
+  }
+
+  void conclude() {
+    journal_.is_concluded = true;
+    Journal merged = save_journal();
+    if (best() != nullptr) journal_ = std::move(merged);
   }
 
   /// The reference's output is not stored, and the buffers may now hold something else.
@@ -103,15 +136,17 @@ class Sweep {
         if (is_out_of_time()) break;
         record(journal_.trials.emplace_back(run_trial(candidate, /*is_timed=*/true)));
         ++tried_;
-        measured_ += is_ok(journal_.trials.back()) ? 1 : 0;
-        if (candidate.failure) continue;
-        // After a GPU's fault nothing can be restored. With the trial saved first, the next process gets past it.
-        save_journal();
-        judge_.restore();
+        latest_ = journal_.trials.back();
+        measured_ += is_ok(*latest_) ? 1 : 0;
+        if (!candidate.failure) {
+          // After a GPU's fault nothing can be restored. With the trial saved first, the next process gets past it.
+          save_journal();
+          judge_.restore();
+        }
+        show_progress(nullptr);
       }
     }
-    journal_.is_concluded = true;
-    save_journal();
+    conclude();
     show_progress(nullptr);
   }
 
@@ -164,7 +199,7 @@ class Sweep {
   }
 
   double elapsed_seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+    return options_.resumed.seconds + std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }
 
   bool is_out_of_time() const {
@@ -182,7 +217,8 @@ class Sweep {
       const double allowed = std::max(*options_.budget_seconds - elapsed_seconds(), 0.0);
       left = std::min(left.value_or(allowed), allowed);
     }
-    options_.on_progress({journal_.trials.size(), space_.size(), elapsed_seconds(), left, best(), running});
+    options_.on_progress({journal_.trials.size(), space_.size(), elapsed_seconds(), left, best(), running,
+                          latest_ ? &*latest_ : nullptr});
   }
 
   const Subject& subject_;
@@ -196,10 +232,11 @@ class Sweep {
 
   Journal journal_;
   std::exception_ptr first_refusal_;
-  /// These three are of this call alone.
+  /// These four are of this call alone.
   std::chrono::steady_clock::time_point start_;
   std::size_t tried_ = 0;
   std::size_t measured_ = 0;
+  std::optional<Trial> latest_;
 };
 
 }  // namespace

@@ -25,6 +25,13 @@ TuneOptions validated(TuneOptions options) {
   return options;
 }
 
+/// It was tested only with the picks of its own sweep. The caller's still come first, in Subject::instantiate.
+Configuration with_its_picks(const Winner& winner) {
+  Configuration configuration = winner.configuration;
+  configuration.picks.insert(winner.key.picks.begin(), winner.key.picks.end());
+  return configuration;
+}
+
 std::vector<std::size_t> keyed_parameters(const runtime::KernelState& kernel) {
   const std::vector<ir::Parameter>& declared = kernel.function().parameters;
   const bool has_retune = std::ranges::any_of(declared, &ir::Parameter::is_retune);
@@ -56,7 +63,7 @@ Instance Tuner::first_that_compiles() const {
     const bool may_be_swept = !subject_.options().stored_only;
     if (!nearest && !may_be_swept) winners_.throw_none_is_stored({});
     try {
-      if (nearest && subject_.options().sweeps.empty()) return subject_.instantiate(nearest->configuration);
+      if (nearest && subject_.options().sweeps.empty()) return subject_.instantiate(with_its_picks(*nearest));
     } catch (const Error&) {
       if (!may_be_swept) throw;
     }
@@ -117,7 +124,7 @@ const Instance& Tuner::choose_anew(std::span<const Argument> arguments, const La
   const Key key = key_for(arguments);
   const std::optional<Winner> winner = winners_.find(key);
   if (!winner) winners_.throw_none_is_stored(key.arguments);
-  return remember(arguments, winner->configuration);
+  return remember(arguments, with_its_picks(*winner));
 }
 
 TuneResult Tuner::tune(std::span<const Argument> arguments, const LaunchOptions& options) {

@@ -204,4 +204,46 @@ TEST_F(Command, DevicesListsThoseOnTheHost) {
               AllOf(HasSubstr("\ncpu "), HasSubstr("\ninterp "), HasSubstr("\nsim:gfx1201 "), HasSubstr("(auto)")));
 }
 
+TEST_F(Command, NoOutputReplacesTheSourceOrAnInclude) {
+  const std::string source = "#include \"k.h\"\nkernel void k(int* X) grid(1) { *X = V; }";
+  write("k.tl", source);
+  write("k.h", "#define V 1\n");
+  for (const std::string wrong : {"--emit c -o k", "-o ./k.tl", "-o k.s --depfile k.h"}) {
+    EXPECT_EQ(shell("tilec k.tl --target cpu " + wrong), 1) << wrong;
+    EXPECT_THAT(err, HasSubstr("is the input"));
+  }
+  EXPECT_THAT(files(), ElementsAre("k.h", "k.tl"));
+  EXPECT_EQ(read("k.tl") + read("k.h"), source + "#define V 1\n");
+}
+
+TEST_F(Command, AnOverrunOnTheCpuIsAFault) {
+  for (const std::string index : {"64", "-1000"}) {
+    EXPECT_EQ(shell("tilec run k.tl --device cpu --arg X=zeros:10 --arg N=" + index), 3) << err;
+  }
+}
+
+TEST_F(Command, AConfigurationThatCrashesOnTheCpuFailsAndTuneGoesOn) {
+  write("k.tl", "tunable int T = {1, 2, 3, 4, 5}; kernel void k(int* X) grid(1) { X[T % 2 * (1L << 40)] += 1; }");
+  const std::string tune = "export TILEC_CACHE_DIR=kept; tilec tune - <k.tl --device cpu --arg X=ones:1 --json ";
+  for (const std::string more : {"--no-cache --no-specialize --threads 2", ""}) {
+    EXPECT_EQ(shell(tune + more), 0) << err;
+    EXPECT_THAT(out, AllOf(HasSubstr("\"measured\": 2"), HasSubstr("\"failed\""), Not(HasSubstr("\"wrong\""))));
+  }
+  EXPECT_EQ(shell(tune), 0) << err;
+  EXPECT_THAT(out, HasSubstr("\"from_cache\": true"));
+  EXPECT_EQ(shell(tune + "--sweep T=1,3"), 1);
+  EXPECT_THAT(err, HasSubstr("crashed"));
+}
+
+TEST_F(Command, AMacroThatOnlyTheGridUsesKeepsTrialsApart) {
+  for (const std::string programs : {"1", "2"}) {
+    EXPECT_EQ(shell("export TILEC_CACHE_DIR=kept; tilec tune k.tl --device cpu --threads 1 --arg X=zeros:1 --arg N=0 "
+                    "--json --grid G -DG=" +
+                    programs),
+              0)
+        << err;
+    EXPECT_THAT(out, HasSubstr("\"measured\": 1"));
+  }
+}
+
 }  // namespace

@@ -38,8 +38,15 @@ TEST(Comparison, FloatsMayDifferByTheirTolerance) {
 }
 
 TEST(Comparison, ASumThatCancelsIsJudgedByTheTypicalElementAndNotByAnOutlier) {
-  EXPECT_EQ(difference<float>({10, 10, 10, -0.001F}, {10, 10, 10, 0.001F}), "");
+  EXPECT_EQ(difference<float>({10, 10, 10, -0.0001F}, {10, 10, 10, 0.0001F}), "");
   EXPECT_NE(difference<float>({1e30F, 10, 10, 11}, {1e30F, 10, 10, 10}), "");
+}
+
+TEST(Comparison, OnlyCoarseRoundingExcusesAThousandthOfTheTypicalElement) {
+  Comparison comparison({}, std::nullopt);
+  EXPECT_EQ(difference<float>({1, 1002, 1002}, {0.5, 1002, 1002}, comparison), "Y[0] is 1, not 0.5");
+  comparison.expect_coarse_rounding();
+  EXPECT_EQ(difference<float>({1, 1002, 1002}, {0.5, 1002, 1002}, comparison), "");
 }
 
 TEST(Comparison, NanEqualsOnlyNanAndInfinityOnlyItself) {

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -276,6 +278,51 @@ TEST_F(Tuned, ThreadsThatMeetAtANewKeyShareOneSweep) {
   threads.clear();
   EXPECT_THAT(sums, Each(100));
   EXPECT_EQ(runs, 3);
+}
+
+TEST_F(Tuned, MemoryReachedThroughAnIntegerMustBeListed) {
+  const Module source = module("kernel void k(long P) grid(1) { *(int*)P += 1; }");
+  EXPECT_THAT([&] { source.autotune("k", device)(std::bit_cast<std::int64_t>(x.data())); },
+              ThrowsMessage<LaunchError>(HasSubstr("other_memory")));
+  EXPECT_THAT(x.download(), ElementsAre(0));
+}
+
+TEST_F(Tuned, WritesInFrontOfAPointerAreCompared) {
+  std::vector<int> host(4);
+  const TuneResult result =
+      module("tunable int WAY = {1, 2}; kernel void k(int* A, int* B) grid(1) { B[-1] = WAY + *A; }")
+          .autotune("k", device)
+          .tune(Span{host.data(), 4}, Span{&host[2], 2});
+  EXPECT_EQ(result.trials.at(1).reason, "(B - 2)[1] is 2, not 1 as with WAY=1");
+}
+
+TEST_F(Tuned, AShippedWinnerBringsThePicksOfItsSweep) {
+  const TuneOptions options{.tuning_file = folder.path / "winners.json"};
+  module(kIncrement).autotune("k", device, {{"WAY", 2}}, options).tune(x, one, 3);
+  EXPECT_EQ(module(kIncrement).autotune("k", device, {}, options).prepare(x, one, 3).value("WAY"), 2);
+  EXPECT_EQ(module(kIncrement).autotune("k", device, {{"WAY", 3}}, options).prepare(x, one, 3).value("WAY"), 3);
+}
+
+TEST_F(Tuned, SweepsThatOverlapKeepEachOthersTrials) {
+  const TuneOptions overtaken{
+      .budget_seconds = 0, .on_progress = [&](const TuneProgress& progress) {
+        if (progress.running == nullptr) return;
+        const Device other = Device::open("cpu");
+        module(kIncrement).autotune("k", other).tune(other.allocate<int>(1), other.allocate<int>(1), 3);
+      }};
+  EXPECT_EQ(module(kIncrement).autotune("k", device, {}, overtaken).tune(x, one, 3).trials.size(), 3);
+  EXPECT_TRUE(module(kIncrement).autotune("k", device).tune(x, one, 3).from_cache);
+}
+
+TEST_F(Tuned, AFaultBeforeAnyIsOkIsKeptOnlyUntilTheSweepEnds) {
+  const Module source = module("tunable int WAY = {1, 2}; kernel void k(int* X) grid(1) { assert(*X * WAY > 0); }");
+  const TuneOptions stopping{.on_progress = [](const TuneProgress& progress) {
+    if (progress.tried == 1) throw std::out_of_range("enough");
+  }};
+  EXPECT_THROW(source.autotune("k", device, {}, stopping).tune(x), std::out_of_range);
+  EXPECT_THROW(source.autotune("k", device, {}, counting()).tune(x), Error);
+  EXPECT_EQ(runs, 1);
+  EXPECT_EQ(source.autotune("k", device).tune(one).measured, 2);
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include <csignal>
 #include <cstddef>
 #include <string_view>
-#include <utility>
 
 #include "tools/tilec/exit_status.h"
 
@@ -17,7 +16,7 @@ namespace {
 // A signal handler can be told nothing but through globals.
 // NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables)
 /// Null unless a kernel is running.
-std::atomic<const std::string*> running_kernels_note = nullptr;
+std::atomic<const OnCrash*> kernels_response = nullptr;
 std::atomic_flag is_reported;
 std::array<std::byte, 1 << 16> signal_stack;
 // NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
@@ -30,10 +29,10 @@ void on_crash(int signal) {
   // Several of the kernel's threads may crash together; the first ends the process.
   while (is_reported.test_and_set()) pause();
   const bool is_bad_access = signal == SIGSEGV || signal == SIGBUS;
-  if (const std::string* note = running_kernels_note; note != nullptr && is_bad_access) {
+  if (const OnCrash* response = kernels_response; response != nullptr && is_bad_access) {
+    if (*response == OnCrash::TellParent) _exit(kTrialCrashed);
     say("fault: out of bounds or misaligned: the kernel crashed on a memory access\n"
         "note: --device interp finds the line, the program and the element\n");
-    say(*note);
     _exit(kFault);
   }
   say(is_bad_access ? "tilec: internal error: bad memory access\n"
@@ -56,8 +55,8 @@ void report_crashes() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-KernelIsRunning::KernelIsRunning(std::string note) : note_(std::move(note)) { running_kernels_note = &note_; }
+KernelIsRunning::KernelIsRunning(OnCrash response) : response_(response) { kernels_response = &response_; }
 
-KernelIsRunning::~KernelIsRunning() { running_kernels_note = nullptr; }
+KernelIsRunning::~KernelIsRunning() { kernels_response = nullptr; }
 
 }  // namespace tilec::tool

@@ -1,22 +1,26 @@
 #pragma once
-#include <string>
+#include <cstdint>
 
 namespace tilec::tool {
 
 /// From here on a signal that would kill the command gives a message and an exit status instead.
 void report_crashes();
 
+/// The exit status for OnCrash::TellParent, which the command itself never gives.
+inline constexpr int kTrialCrashed = 75;
+
+enum class OnCrash : std::uint8_t { Report, TellParent };
+
 /// While one lives, a crash is laid to the kernel, which is running unchecked in this process, and not to tilec.
 class KernelIsRunning {
  public:
-  /// `note` is a line more for the report, or empty.
-  explicit KernelIsRunning(std::string note = "");
+  explicit KernelIsRunning(OnCrash response = OnCrash::Report);
   KernelIsRunning(const KernelIsRunning&) = delete;
   KernelIsRunning& operator=(const KernelIsRunning&) = delete;
   ~KernelIsRunning();
 
  private:
-  std::string note_;
+  OnCrash response_;
 };
 
 }  // namespace tilec::tool

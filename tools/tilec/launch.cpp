@@ -44,12 +44,24 @@ std::int64_t evaluate_option(std::string_view option, std::string_view expressio
   }
 }
 
+/// A macro that only `--grid` uses leaves no trace in the preprocessed source.
+std::string grid_label(const CommandLine& line) {
+  std::string label = *line.grid;
+  for (const auto& [name, text] : line.defines) {
+    if (line.grid->find(name) != std::string::npos) label += fmt::format("\n{}={}", name, text);
+  }
+  return label;
+}
+
 }  // namespace
 
 Launch::Launch(const CommandLine& line, std::optional<TuneOptions> tuning)
     : line_(line),
       device_(open_device(line)),
-      kernel_(load_kernel(std::move(tuning))),
+      picks_(parse_picks(line)),
+      module_(load_module(line.files.front(), line)),
+      tuning_(std::move(tuning)),
+      kernel_(load_kernel()),
       arguments_(kernel_, device_, line.arguments) {
   if (!tuned_) {
     arguments_.fill_tables(kernel_);
@@ -60,16 +72,14 @@ Launch::Launch(const CommandLine& line, std::optional<TuneOptions> tuning)
   if (line.verb != Verb::Tune) take_winner();
 }
 
-Kernel Launch::load_kernel(std::optional<TuneOptions> tuning) {
-  const Picks picks = parse_picks(line_);
-  const Module module = load_module(line_.files.front(), line_);
-  const std::string name = kernel_name(line_, module, device_, picks);
-  if (!tuning) return module.kernel(name, device_, picks);
+Kernel Launch::load_kernel() {
+  const std::string name = kernel_name(line_, module_, device_, picks_);
+  if (!tuning_) return module_.kernel(name, device_, picks_);
   if (line_.grid) {
-    tuning->grid = [this](const Picks& values, std::span<const Argument>) { return grid_for(values); };
-    tuning->label = *line_.grid;
+    tuning_->grid = [this](const Picks& values, std::span<const Argument>) { return grid_for(values); };
+    tuning_->label = grid_label(line_);
   }
-  return tuned_.emplace(module.autotune(name, device_, picks, *tuning)).untuned();
+  return tuned_.emplace(module_.autotune(name, device_, picks_, *tuning_)).untuned();
 }
 
 void Launch::take_winner() {
@@ -120,7 +130,12 @@ void Launch::run_once(OutputFiles& files) const {
   for (const auto& [name, path] : line_.results) files.add(path, npy::write(arguments_.download(name)));
 }
 
-TuneResult Launch::tune() {
+TuneResult Launch::tune(TuneAttempt resumed) {
+  if (!resumed.trials.empty()) {
+    tuning_->resumed = std::move(resumed);
+    tuned_ = module_.autotune(kernel_.signature().name, device_, picks_, *tuning_);
+    arguments_.fill_tables(*tuned_);
+  }
   TuneResult result = tuned_->tune(arguments_.values());
   take_winner();
   return result;

@@ -31,7 +31,7 @@ class Launch {
   void check_results() const;
   /// Runs the kernel once, and adds what `--out` asks for.
   void run_once(OutputFiles& files) const;
-  TuneResult tune();
+  TuneResult tune(TuneAttempt resumed);
 
   /// Calls `work` with the kernel compiled, so that a crash within it is the kernel's own.
   template <typename Work>
@@ -47,7 +47,7 @@ class Launch {
   void operator()() const { kernel_.launch(options_, arguments_.values()); }
 
  private:
-  Kernel load_kernel(std::optional<TuneOptions> tuning);
+  Kernel load_kernel();
   void take_winner();
   void take_values(const Picks& values);
   Picks names_with(const Picks& values) const;
@@ -55,6 +55,9 @@ class Launch {
 
   const CommandLine& line_;
   Device device_;
+  Picks picks_;
+  Module module_;
+  std::optional<TuneOptions> tuning_;
   std::optional<TunedKernel> tuned_;
   Kernel kernel_;
   Arguments arguments_;

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "tilec/tilec.h"
-#include "tools/tilec/crashes.h"
+#include "tools/tilec/attempts.h"
 #include "tools/tilec/exit_status.h"
 #include "tools/tilec/files.h"
 #include "tools/tilec/json.h"
@@ -46,19 +46,18 @@ int tune(const CommandLine& line) {
     if (path) OutputFiles::check(*path);
   }
   ProgressBar bar;
-  std::optional<KernelIsRunning> running;
-  bool runs_unchecked = false;
+  Attempts attempts;
   TuneOptions options = tune_options(line);
   options.on_progress = [&](const TuneProgress& progress) {
     bar.show(progress);
-    running.reset();
-    if (progress.running == nullptr || !runs_unchecked) return;
-    running.emplace(fmt::format("note: tune was trying {}\n", to_string(*progress.running)));
+    attempts.note(progress);
   };
   Launch launch(line, std::move(options));
-  runs_unchecked = launch.device().name() == "cpu";
   launch.check_results();
-  const TuneResult result = launch.tune();
+  if (launch.device().name() == "cpu") {
+    if (const std::optional<int> status = attempts.continue_in_child()) return *status;
+  }
+  const TuneResult result = launch.tune(attempts.so_far());
   bar.clear();
 
   OutputFiles files;
