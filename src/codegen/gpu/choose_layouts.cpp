@@ -150,7 +150,7 @@ class Chooser {
   }
 
   Choice transposed(const ir::Op& op) const {
-    const Choice source = of(op.operands[0]);
+    Choice source = of(op.operands[0]);
     const ir::Shape& shape = op.operands[0]->type.shape;
     if (!source) return source;
     return source.with(
@@ -159,7 +159,7 @@ class Chooser {
 
   /// A permutation keeps its source's layout, and a slice keeps the elements where they are if no warp would idle.
   Choice exchanged(const ir::Op& op) const {
-    const Choice source = of(op.operands[0]);
+    Choice source = of(op.operands[0]);
     const ir::Shape& shape = op.operands[0]->type.shape;
     if (source && shape == op.result()->type.shape) return source;
     if (op.operands.size() > 1 && of(op.operands[1])) return of(op.operands[1]);
@@ -179,7 +179,7 @@ class Chooser {
   }
 
   Choice for_store(const ir::Op& op) const {
-    const Choice best = best_of(op.operands);
+    Choice best = best_of(op.operands);
     const ir::Type& type = op.operands[0]->type;
     if (best && (type.size() <= block_.threads() || coalescing_.suits(op, *best.layout))) return best;
     return Choice().with(coalescing_.preferred(op).value_or(coalescing_.usual(type.shape)));
@@ -191,7 +191,7 @@ class Chooser {
   }
 
   Choice for_collective(const ir::Op& op) const {
-    const Choice best = best_or_usual(op);
+    Choice best = best_or_usual(op);
     if (scratch_for(op, *best.layout).bytes <= kMostScratchBytes) return best;
     return Choice().with(with_warps_off(coalescing_.usual(op.operands[0]->type.shape), combined_bits(op)));
   }
@@ -212,7 +212,7 @@ class Chooser {
       reach = std::min(type.shape.back(), std::max<std::int64_t>(reach, 32));
     }
     const Bases lanes = split_bits(static_cast<Bits>(reach - 1));
-    const Choice best = best_of(op.operands);
+    Choice best = best_of(op.operands);
     if (best && std::equal(lanes.begin(), lanes.end(), best.layout->lanes.begin())) return best;
     return Choice().with(blocked(type.shape, type.rank() - 1, 1, block_));
   }

@@ -113,7 +113,7 @@ LayoutPointer LayoutDemands::home_of(const ir::Value* value) const {
 
 /// An operand goes through shared memory unless its threads have it already, as after another dot.
 LayoutPointer LayoutDemands::dot_operand_layout(const ir::Value* operand, const Layout* needed) const {
-  const LayoutPointer home = home_of(operand);
+  LayoutPointer home = home_of(operand);
   if (needed != nullptr && *home == *needed) return home;
   return share(swizzled_operand(operand->type.shape, *home, ir::byte_size(operand->type.element)));
 }
